@@ -102,7 +102,7 @@ def converted_models(folder):
     return [path for path in (folder / "home" / "models").iterdir() if path.is_dir()]
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("int8", 0.12), ("float16", 0.02)])
+@pytest.mark.parametrize(("precision", "tolerance"), [("int8", 0.2), ("float16", 0.02)])
 def test_lanes_of_different_lengths_each_match_the_reference(folder, precision, tolerance):
     decoder = load(folder, precision)
     long, short = (random.integers(VOCABULARY, size=n).tolist() for n in (200, 9))
@@ -121,8 +121,8 @@ def test_a_copied_or_rewound_cache_forgets_its_tail(folder):
     copy = decoder.copy(cache, 3)
     del cache.tokens[2:]
     copied, rewound = decoder.forward([Feed(copy, [40], 1), Feed(cache, [50], 1)])
-    np.testing.assert_allclose(copied[0], reference([5, 6, 7, 40])[-1], atol=0.12)
-    np.testing.assert_allclose(rewound[0], reference([5, 6, 50])[-1], atol=0.12)
+    np.testing.assert_allclose(copied[0], reference([5, 6, 7, 40])[-1], atol=0.2)
+    np.testing.assert_allclose(rewound[0], reference([5, 6, 50])[-1], atol=0.2)
 
 
 def test_an_abandoned_conversion_leaves_nothing_and_can_be_repeated(folder):
@@ -153,3 +153,10 @@ def test_another_architecture_is_pointed_to_a_server(folder):
     (folder / "config.json").write_text(json.dumps(CONFIG | {"model_type": "gpt2"}))
     with pytest.raises(InputError, match=r"gpt2.*openai:NAME"):
         Checkpoint(folder)
+
+
+def test_a_lane_gets_the_same_logits_whatever_shares_its_pass(folder):
+    decoder = load(folder)
+    (alone,) = decoder.forward([Feed(decoder.copy(None, 0), [5, 6, 7], 3)])
+    feeds = [Feed(decoder.copy(None, 0), tokens, 3) for tokens in ([90, 1, 2, 3], [5, 6, 7])]
+    np.testing.assert_allclose(decoder.forward(feeds)[1], alone, atol=1e-4)

@@ -1,4 +1,4 @@
-"""The ONNX operators that the decoder and the judge's encoder are both built from."""
+"""The ONNX operators that the decoder and the judge's encoder are built from."""
 
 from __future__ import annotations
 
@@ -37,6 +37,10 @@ class Graph:
         return output
 
     def constant(self, array: Array) -> str:
+        return self.inline(array)
+
+    def inline(self, array: Array) -> str:
+        """A constant in the graph itself, where the runtime can infer shapes from it."""
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 

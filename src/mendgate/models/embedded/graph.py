@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
+from mendgate.models import integer_products
 from mendgate.models.embedded.checkpoint import Architecture
 from mendgate.models.embedded.layout import (
     ACTIVATIONS,
@@ -120,10 +121,11 @@ class _Graph(Graph):
     def feed_forward(self, state: str, layer: int) -> str:
         block = f"model.layers.{layer}"
         state = self.normalise(state, f"{block}.post_attention_layernorm")
-        gate = self.project(state, f"{block}.mlp.gate_proj")
+        both = self.project(state, f"{block}.mlp.gate_proj", f"{block}.mlp.up_proj")
+        gate, up = f"{block}.gate", f"{block}.up"
+        self.nodes.append(helper.make_node("Split", [both], [gate, up], axis=2, num_outputs=2))
         gate = self.node("QuickGelu", gate, domain=MICROSOFT, alpha=1.0)  # With alpha 1, SiLU.
-        gated = self.node("Mul", gate, self.project(state, f"{block}.mlp.up_proj"))
-        return self.project(gated, f"{block}.mlp.down_proj")
+        return self.project(self.node("Mul", gate, up), f"{block}.mlp.down_proj")
 
     def normalise(self, state: str, name: str) -> str:
         scale = self.constant(self.weights[f"{name}.weight"]().astype(self.dtype))
@@ -141,7 +143,7 @@ class _Graph(Graph):
     def multiply(self, state: str, matrix: Array) -> str:
         if self.precision == "float16":
             return self.node("MatMul", state, self.constant(matrix.T.astype(np.float16)))
-        return super().multiply(state, matrix)
+        return integer_products.multiply(self, state, matrix)
 
     def constant(self, array: Array) -> str:
         tensor = onnx.TensorProto(

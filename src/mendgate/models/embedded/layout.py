@@ -11,7 +11,7 @@ from typing import Literal
 
 from mendgate.models.embedded.checkpoint import Architecture
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LANES = 8
 GRAPH_FILE = "model.onnx"
 
