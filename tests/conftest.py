@@ -1,3 +1,4 @@
+import functools
 import os
 import signal
 
@@ -5,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from mendgate import FunctionModel
+from mendgate.hunt.reading import Reader
+from mendgate.hunt.reward import RewardModel
 from tests.endpoint import Endpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -66,6 +69,17 @@ def scripted(monkeypatch, tmp_path):
         return calls
 
     return install
+
+
+@pytest.fixture(scope="session")
+def shared_reader(private_environment):
+    return functools.cache(lambda: Reader(threads=1))
+
+
+@pytest.fixture
+def warm_reward(shared_reader, monkeypatch):
+    """The real reward model, whose language model is loaded once for all the tests."""
+    monkeypatch.setattr(RewardModel, "_reader", property(lambda _: shared_reader()))
 
 
 def pytest_collection_modifyitems(items):

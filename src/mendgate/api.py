@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
@@ -12,8 +13,11 @@ from mendgate.config import Settings
 from mendgate.errors import InputError
 from mendgate.evidence import Subject
 from mendgate.files import read_text
+from mendgate.hunt import CriticSettings
+from mendgate.hunt.files import FileCritic
 from mendgate.parts import Parts
-from mendgate.pipeline import forwarded
+from mendgate.review import Review, ReviewSettings, review_text
+from mendgate.review.reviewer import Job, Reviewer
 from mendgate.sandbox import parse_suite
 from mendgate.types import Answer, Critic, Event, Finding, Message, Model, Suite, Verdict
 
@@ -77,11 +81,29 @@ class Mendgate:
         wanted: Callable[[Finding], bool] | None = None,
     ) -> Answer:
         """Repair the findings in existing code, or those that `wanted` picks. It is never run."""
-        if not (known := language_named(language)):
-            raise InputError(f"Unknown language {language!r}: choose from {', '.join(SUPPORTED)}.")
-        subject = Subject(language=known, path=path, fragment=True, wanted=wanted)
-        conversation = forwarded([Message("user", f"Show me the code of {path}.")])
-        return await self._parts.pipeline().mend(conversation, code, subject)
+        subject = Subject(language=_known(language), path=path, fragment=True, wanted=wanted)
+        return await self._parts.pipeline().mend_existing(code, subject)
+
+    async def find_bugs(
+        self,
+        code: str,
+        *,
+        language: str = "python",
+        tests: str | Path | None = None,
+        thoroughness: float | None = None,
+    ) -> Review:
+        """The analyser's findings and the critic's highlights. Python is run in the sandbox."""
+        settings = config.load(CriticSettings, "critic", thoroughness=thoroughness)
+        reviewer = Reviewer(Job(ReviewSettings(), Path(), follow_imports=False))
+        critic = FileCritic(self._parts.hunter(settings), reviewer, Path(), _suite(tests))
+        review = await asyncio.to_thread(review_text, code, _known(language))
+        return await critic.criticised(review, lambda _: None)
+
+
+def _known(language: str) -> str:
+    if known := language_named(language):
+        return known
+    raise InputError(f"Unknown language {language!r}: choose from {', '.join(SUPPORTED)}.")
 
 
 def _messages(request: Request) -> Sequence[Message]:

@@ -41,6 +41,7 @@ class Settings(Section, frozen=True, kw_only=True):
     max_tokens: Positive | None = None
     timeout: Seconds = 300
     retries: Annotated[int, msgspec.Meta(ge=0)] = 2
+    prefill: bool = False
     threads: Positive | None = None
     python: str | None = None
     test_timeout: Seconds = 10

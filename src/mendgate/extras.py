@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from mendgate.errors import InputError
 
 _EXTRAS = {
-    "eval": ("bandit", "distributed", "matplotlib"),
-    "train": ("torch", "transformers", "peft"),
+    "eval": ("bandit", "choix", "distributed", "matplotlib"),
+    "train": ("torch", "transformers", "peft", "trl"),
 }
 
 

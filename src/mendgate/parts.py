@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.machinery import PathFinder
+from typing import TYPE_CHECKING
 
 from mendgate.analysis import Analyser
 from mendgate.config import Settings
@@ -13,7 +14,7 @@ from mendgate.critics import Panel, load_critics
 from mendgate.errors import InputError
 from mendgate.evidence import Examiner
 from mendgate.gate import Gate
-from mendgate.models import OpenModel, check_spec, open_model
+from mendgate.models import OpenModel, check_spec, is_hosted, open_model
 from mendgate.models.metered import Meter, MeteredModel
 from mendgate.pipeline import Pipeline
 from mendgate.repair import Budget, Mender, budget_for
@@ -21,6 +22,10 @@ from mendgate.repair.pairs import read_pairs
 from mendgate.sandbox import open_sandbox
 from mendgate.sandbox.interpreter import find_interpreter
 from mendgate.types import Critic, Effort, Event, Model
+
+if TYPE_CHECKING:
+    from mendgate.hunt import CriticSettings, Hunter
+    from mendgate.hunt.reward import RewardModel
 
 
 class Parts:
@@ -40,6 +45,7 @@ class Parts:
         self._generator, self._critic_model, self._judge_model = model, critic_model, judge_model
         self._named_critics, self._own_critics = load_critics(settings.critics), tuple(critics)
         self._opened: dict[str, OpenModel] = {}
+        self._rewards: dict[str | None, RewardModel] = {}
         self.examiner = Examiner(
             Analyser(),
             open_sandbox(python=settings.python, timeout=settings.test_timeout),
@@ -101,6 +107,26 @@ class Parts:
             meter=meter,
             report=report,
         )
+
+    def hunter(
+        self, settings: CriticSettings, through: Callable[[Model], Model] = lambda model: model
+    ) -> Hunter:
+        """The bug critic, on the critics' model."""
+        from mendgate.hunt import Hunter
+        from mendgate.hunt.beam import Beam
+
+        spec = self.settings.critic_model
+        given = self._critic_model or (None if spec else self._generator)
+        spec = spec or self.settings.model
+        obeys_prefix = self.settings.prefill or not (given or is_hosted(spec))
+        model = through(given or self.open(spec))
+        beam = Beam(model, self.reward(settings.reward).score, settings, obeys_prefix)
+        return Hunter(beam, self.examiner.sandbox)
+
+    def reward(self, path: str | None = None) -> RewardModel:
+        from mendgate.hunt.reward import RewardModel
+
+        return self._rewards.setdefault(path, RewardModel(path, self.settings.threads))
 
     async def aclose(self) -> None:
         self.examiner.sandbox.close()

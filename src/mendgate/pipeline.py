@@ -99,6 +99,11 @@ class Pipeline:
         mending = await self.mender.mend(conversation, code, subject)
         return self._answer(mending.best.code, [mending])
 
+    async def mend_existing(self, code: str, subject: Subject) -> Answer:
+        """Check and mend code that nobody asked for here."""
+        asked = Message("user", f"Show me the code of {subject.path}.")
+        return await self.mend(forwarded([asked]), code, subject)
+
     async def _draft(self, conversation: tuple[Message, ...]) -> Reply:
         written = 0
 

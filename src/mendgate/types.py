@@ -144,6 +144,28 @@ class Finding:
         return self.severity != "low" and self.confidence != "low"
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Highlight:
+    """A span quoted from the code, and a comment on it."""
+
+    line: int
+    end_line: int
+    quote: str
+    comment: str
+    path: str = ""
+    status: Literal["proven", "opinion"] = "opinion"
+    proof: str = ""
+    """What a run or a taint path showed about the span. It does not vouch for the comment."""
+    replacement: str | None = None
+    """Whole lines that, in place of the highlight's own, made the failing tests pass."""
+    reward: float = 0
+    """The reward model's log-odds that the highlight is better than silence."""
+
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.end_line + 1)
+
+
 @dataclass(frozen=True, slots=True)
 class NotChecked:
     path: str

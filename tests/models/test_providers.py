@@ -30,6 +30,17 @@ async def test_a_reply_comes_with_its_token_counts(endpoint, provider):
     assert "Be brief." in str(endpoint.requests[0])
 
 
+async def test_a_prefix_is_sent_only_when_the_server_is_said_to_take_one(endpoint, provider):
+    assert (await ask(provider, Sampling(prefix="1. `"))).reply.text == "Hello."
+    assert endpoint.requests[0]["messages"][-1]["role"] == "user"
+    endpoint.replies = ["x`: wrong", "1. `x`: wrong"]
+    for _ in range(2):
+        reply = (await ask(provider, Sampling(prefix="1. `"), prefill=True)).reply
+        assert reply.text == "1. `x`: wrong"
+    assert endpoint.requests[1]["messages"][-1] == {"role": "assistant", "content": "1. `"}
+    assert endpoint.requests[1].get("continue_final_message", False) == (provider == "openai")
+
+
 async def test_a_reply_cut_off_at_the_limit_is_noticed(endpoint, provider):
     body = openai_body if provider == "openai" else anthropic_body
     endpoint.replies = [(200, body("def f(", cut_off=True))]

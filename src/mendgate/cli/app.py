@@ -46,7 +46,7 @@ class Commands(LazyGroup):
             "log",
             "doctor",
         )
-    } | {"eval": "eval", "train": "train", "pairs": "pairs"}
+    } | {"eval": "eval", "train": "train", "pairs": "pairs", "tamper": "tamper"}
 
 
 app = typer.Typer(

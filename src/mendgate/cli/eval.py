@@ -9,7 +9,8 @@ from mendgate.cli.app import LazyGroup
 
 class Evaluations(LazyGroup):
     modules: ClassVar = {
-        name: f"eval_{name}" for name in ("code", "world", "references", "repair", "scan", "gate")
+        name: f"eval_{name}"
+        for name in ("code", "world", "references", "repair", "scan", "gate", "critic")
     }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
 
 from mendgate.cli.output import printable
-from mendgate.types import Finding, Level
+from mendgate.types import Finding, Highlight, Level
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -33,6 +33,20 @@ def print_findings(console: Console, findings: Iterable[Finding], source_line: S
 def styled_finding(finding: Finding, code: str | None, place: str = "") -> str:
     """With ANSI styles, which are the only control codes that it holds."""
     return "\n".join(_lines(finding, code, place))
+
+
+def styled_highlight(highlight: Highlight) -> str:
+    colour = "red" if highlight.proof else "cyan"
+    where = one_line(f"{highlight.path}:{highlight.line}:")
+    lines = [
+        f"{styled(where, 'bold')} {styled(highlight.status, colour, 'bold')}",
+        *(f"  {styled('|', 'dim')} {one_line(_shortened(n))}" for n in highlight.quote.split("\n")),
+        f"  {one_line(highlight.comment)}",
+    ]
+    proof = (
+        [f"  {styled('Proof:', 'green')} {one_line(highlight.proof)}"] if highlight.proof else []
+    )
+    return "\n".join([*lines, *proof])
 
 
 def styled(text: str, *styles: str) -> str:

@@ -1,4 +1,4 @@
-"""`mendgate review`: the analyser on existing code."""
+"""`mendgate review`: the analyser, and the bug critic, on existing code."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -57,6 +57,15 @@ def review(
         bool | None, Option(help="Report imports of Python packages that are not installed: no.")
     ] = None,
     jobs: Annotated[int | None, Option(help="The most processes to use: one a core.")] = None,
+    critic: Annotated[bool, Option("--critic", help="Also have a model look for bugs.")] = False,
+    thoroughness: Annotated[
+        float | None, Option(help="Above 0, the critic voices more doubts; below, fewer.")
+    ] = None,
+    tests: Annotated[Path | None, Option(help="Tests for the critic to prove bugs with.")] = None,
+    run: Annotated[
+        bool | None, Option(help="Let the critic run Python in the sandbox: yes.")
+    ] = None,
+    python: options.Python = None,
     fix: Annotated[bool, Option("--fix", help="Repair the findings, and show a diff.")] = False,
     write: Annotated[bool, Option("--write", help="Save the repairs of --fix.")] = False,
     model: options.ModelSpec = None,
@@ -75,8 +84,10 @@ def review(
     diff = diff or base is not None
     if diff and (write_baseline or language or stdin_name):
         raise InputError("--diff does not go with --write-baseline, --language or --stdin-name.")
-    if not fix and (write or model or effort):
-        raise InputError("--write, --model and --effort go with --fix.")
+    if not fix and (write or effort or (model and not critic)):
+        raise InputError("--write, --model and --effort go with --fix; --model also with --critic.")
+    if not critic and (tests or python or (thoroughness, run) != (None, None)):
+        raise InputError("--thoroughness, --tests, --run and --python go with --critic.")
     if fix and (
         write_baseline or (not diff and (language or stdin_name or STDIN in (paths or ())))
     ):
@@ -105,11 +116,15 @@ def review(
         from mendgate.review.baseline import accept_all
 
         result = accept_all(result, write_baseline)
-    if fix:
+    if critic or fix:
+        from mendgate.cli.review_critic import Criticism
         from mendgate.cli.review_fix import Fixer
 
-        pipeline = config.load(config.Settings, model=model, effort=effort)
+        pipeline = config.load(config.Settings, model=model, effort=effort, python=python)
+        criticism = Criticism.asked(thoroughness, run, tests) if critic else None
+        result = criticism.add_to(result, pipeline, settings, diff) if criticism else result
         stdout_is_taken = form != "text" and output is None
-        result = Fixer(settings, pipeline, write, diff, stdout_is_taken).fix(result)
+        fixer = Fixer(settings, pipeline, criticism, write, diff, stdout_is_taken)
+        result = fixer.fix(result) if fix else result
     report(result, settings, form, output, text_to_stderr=fix)
     raise typer.Exit(result.exit_code)

@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Literal
 
 from mendgate.analysis import Analyser
-from mendgate.cli.findings import one_line, print_styled, styled, styled_finding, unstyled
+from mendgate.cli.findings import (
+    one_line,
+    print_styled,
+    styled,
+    styled_finding,
+    styled_highlight,
+    unstyled,
+)
 from mendgate.files import write_atomically
 from mendgate.review import Review, ReviewSettings
 
@@ -58,6 +65,10 @@ def _text(review: Review) -> Iterator[str]:
     for finding in review.findings:
         cell = f"cell {finding.cell}, line {finding.cell_line}" if finding.cell else ""
         yield styled_finding(finding, finding.snippet, cell) + "\n"
+    for highlight in review.highlights:
+        yield styled_highlight(highlight) + "\n"
+    for gap in review.not_run:
+        yield styled(one_line(f"{gap.path}: not run: {gap.reason}"), "dim")
     for gap in review.not_checked:
         label = styled("not checked:", "magenta", "bold")
         yield f"{one_line(gap.path)}: {label} {one_line(gap.reason)}"
@@ -72,6 +83,9 @@ def _summary(review: Review) -> str:
         (len(review.baselined), "{} in the baseline"),
     ]
     parts = [", ".join([found, *(words.format(count) for count, words in counts if count)])]
+    if review.highlights:
+        proven = sum(each.status == "proven" for each in review.highlights)
+        parts.append(f"{counted(len(review.highlights), 'highlight')}, {proven} proven")
     parts.append(f"{counted(review.files_checked, 'file')} checked")
     if unchecked:
         parts[-1] += f", {unchecked} not checked"

@@ -19,7 +19,7 @@ _MOST_CALLS = 100
 _LONGEST = 400
 # "f(2) returns 5" is left out, since that is also how a bug is reported.
 _GIVES = re.compile(
-    r"`?[ \t]*(?:==>|==|=>|->|→|➞|#\s*(?:=>|->)|(?:should|must) (?:return|give|be|equal))[ \t]*`?"
+    r"`?[ \t]*(?:==>|==|=>|=|->|→|➞|#\s*(?:=>|->)|(?:should|must) (?:return|give|be|equal))[ \t]*`?"
 )
 _ENDS = re.compile(r"`|\s*(?:$|[#;(]|\.(?:\s|$)|,\s*(?:[a-z`]|f?[\"'].*$)|(?:and|because)\b)")
 _COMPLAINT = re.compile(
@@ -67,19 +67,32 @@ def examples_in(text: str, functions: Collection[str]) -> list[Example]:
     return [each for each in distinct if results[each.call] == 1][:MOST_EXAMPLES]
 
 
+def calls_in(text: str, functions: Collection[str]) -> list[str]:
+    """Distinct calls with literal arguments."""
+    starts = (each.start() for each in re.finditer(r"\b(\w+)\(", text) if each[1] in functions)
+    lines = (text[at : at + _LONGEST].partition("\n")[0] for at in islice(starts, _MOST_CALLS))
+    return list(dict.fromkeys(ast.unparse(call) for call, _ in map(_leading_call, lines) if call))
+
+
+def _leading_call(line: str) -> tuple[ast.Call | None, int]:
+    """A call with literal arguments, and where it ends."""
+    ends = (bracket.end() for bracket in re.finditer(r"\)", line))
+    end = next((end for end in ends if _expression(line[:end])), 0)
+    if not isinstance(call := _expression(line[:end]), ast.Call):
+        return None, 0
+    is_literal = all(map(_is_literal, [*call.args, *(word.value for word in call.keywords)]))
+    return (call if is_literal else None), end
+
+
 def _example_at(text: str, start: int) -> Example | None:
     *above, before = text[max(0, start - _LONGEST) : start].split("\n")
     line, next_line, *below = [*text[start : start + 2 * _LONGEST].split("\n"), "", ""]
     # Near a complaint, a result may be the fault that is being reported.
     if _COMPLAINT.search(" ".join((*above[-2:], before, line, next_line, *below[:2]))):
         return None
-    ends = (bracket.end() for bracket in re.finditer(r"\)", line))
-    end = next((end for end in ends if _expression(line[:end])), 0)
-    call = _expression(line[:end])
+    call, end = _leading_call(line)
     # A bullet or a full stop may come first, but no operator.
-    if _IS_CODE.search(re.sub(r"^\s*[*+]\s|\.\s", " ", before)) or not isinstance(call, ast.Call):
-        return None
-    if not all(map(_is_literal, [*call.args, *(word.value for word in call.keywords)])):
+    if _IS_CODE.search(re.sub(r"^\s*[*+]\s|\.\s", " ", before)) or not call:
         return None
     if gives := _GIVES.match(line, end):
         result = _leading_literal(line[gives.end() :])

@@ -9,6 +9,7 @@ import msgspec
 
 from mendgate import config
 from mendgate.errors import MendgateError, RejectedError
+from mendgate.hunt import CriticSettings, Hunter
 from mendgate.jobs.spending import Purse
 from mendgate.models.cached import CachedModel
 from mendgate.parts import Parts
@@ -32,6 +33,9 @@ class Station:
 
     def model(self, spec: str | None = None) -> Model:
         return self._cached(self.parts.open(spec) if spec else self.parts.generator())
+
+    def hunter(self, settings: CriticSettings) -> Hunter:
+        return self.parts.hunter(settings, self._cached)
 
     async def first_draft(self, conversation: Sequence[Message], spec: str | None = None) -> str:
         """The code of a reply that the gate admits, as the model wrote it."""

@@ -38,8 +38,12 @@ def open_model(spec: str, settings: Settings) -> OpenModel:
 
 def check_spec(spec: str) -> None:
     """Refuse a name of no known kind, without opening anything."""
-    if not re.fullmatch("(openai|anthropic):.+", spec):
+    if not is_hosted(spec):
         embedded_source(spec)
+
+
+def is_hosted(spec: str) -> bool:
+    return bool(re.fullmatch("(openai|anthropic):.+", spec))
 
 
 def is_adapter(spec: str | Path) -> bool:

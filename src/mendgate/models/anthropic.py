@@ -10,7 +10,7 @@ import anthropic
 
 from mendgate.config import Settings
 from mendgate.errors import InputError
-from mendgate.models.failures import Endpoint, check_variables, well_formed
+from mendgate.models.failures import Endpoint, check_variables, continued
 from mendgate.types import Completion, Message, Reply, Sampling, Usage
 
 # The API has no default of its own.
@@ -29,6 +29,7 @@ class AnthropicModel:
             timeout=settings.timeout,
             max_retries=settings.retries,
         )
+        self._prefill = settings.prefill
         self._endpoint = Endpoint(model, self._client.base_url.netloc.decode(), "ANTHROPIC")
 
     async def complete(
@@ -48,6 +49,8 @@ class AnthropicModel:
 
     async def _request(self, messages: Sequence[Message], sampling: Sampling) -> Completion:
         system = "\n\n".join(turn.content for turn in messages if turn.role == "system")
+        # The API rejects an opening that ends in white space.
+        opening = sampling.prefix.rstrip() if self._prefill else ""
         try:
             response = await self._client.messages.create(
                 model=self._endpoint.model,
@@ -58,7 +61,7 @@ class AnthropicModel:
                     {"role": "assistant", "content": turn.content}
                     if turn.role == "assistant"
                     else {"role": "user", "content": turn.content}
-                    for turn in messages
+                    for turn in (*messages, Message("assistant", opening))
                     if turn.role != "system" and turn.content.strip()
                 ],
             )
@@ -73,7 +76,7 @@ class AnthropicModel:
         except (AttributeError, TypeError, ValueError):
             raise self._endpoint.garbled() from None
         truncated = response.stop_reason in ("max_tokens", "model_context_window_exceeded")
-        return Completion((Reply(well_formed(text), truncated),), usage)
+        return Completion((Reply(continued(opening, text), truncated),), usage)
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -81,6 +81,11 @@ def well_formed(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def continued(opening: str, text: str) -> str:
+    """A whole reply. Some servers repeat the opening that they were given, and some do not."""
+    return opening + well_formed(text).removeprefix(opening)
+
+
 def _message_in(body: object) -> str:
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner

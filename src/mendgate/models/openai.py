@@ -10,7 +10,7 @@ import openai
 
 from mendgate.config import Settings
 from mendgate.errors import InputError
-from mendgate.models.failures import Endpoint, check_variables, well_formed
+from mendgate.models.failures import Endpoint, check_variables, continued
 from mendgate.types import Completion, Message, Reply, Sampling, Usage
 
 
@@ -28,6 +28,7 @@ class OpenAIModel:
             timeout=settings.timeout,
             max_retries=settings.retries,
         )
+        self._prefill = settings.prefill
         url = self._client.base_url
         self._endpoint = Endpoint(model, url.netloc.decode(), "OPENAI")
         # OpenAI's reasoning models reject the old name, and some other servers know no other.
@@ -66,13 +67,17 @@ class OpenAIModel:
             "stop": list(sampling.stop) or None,
             "n": wanted if wanted > 1 else None,
         }
+        opening = sampling.prefix if self._prefill else ""
+        if opening:
+            body["messages"].append({"role": "assistant", "content": opening})
+            body["extra_body"] = {"continue_final_message": True, "add_generation_prompt": False}
         try:
             response = await self._client.chat.completions.create(
                 **{name: value for name, value in body.items() if value is not None}
             )
             replies = tuple(
                 Reply(
-                    well_formed(choice.message.content or choice.message.refusal or ""),
+                    continued(opening, choice.message.content or choice.message.refusal or ""),
                     truncated=choice.finish_reason == "length",
                 )
                 for choice in response.choices

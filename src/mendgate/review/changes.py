@@ -50,7 +50,18 @@ def review_changes(changes: Sequence[Change], root: Path, settings: ReviewSettin
         findings=touched(review.findings),
         suppressed=touched(review.suppressed),
         baselined=touched(review.baselined),
+        scopes=tuple(
+            replace(scope, changed=_lines_changed(by_file[absolute(scope.target.path)]))
+            for scope in review.scopes
+        ),
     )
+
+
+def _lines_changed(changes: Sequence[Change]) -> frozenset[int] | None:
+    if not all(change.hunks for change in changes):
+        return None
+    beside_cuts = (cut + step for change in changes for cut in change.cuts for step in (0, 1))
+    return frozenset(beside_cuts).union(*(change.added for change in changes))
 
 
 def _located(change: Change, root: Path) -> tuple[Found | None, Change]:

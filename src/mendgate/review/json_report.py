@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from mendgate.errors import ExitCode
 from mendgate.review.records import Review
 
 VERSION = 1
+_STATUSES = {
+    ExitCode.CLEAN: "clean",
+    ExitCode.FINDINGS: "findings",
+    ExitCode.NOT_CHECKED: "not_checked",
+}
 
 
 def as_json(review: Review) -> str:
-    status = "findings" if review.findings else "not_checked" if review.not_checked else "clean"
+    status = _STATUSES[review.exit_code]
+    fields = asdict(replace(review, scopes=()))
+    del fields["scopes"]
     # The standard encoder escapes the lone surrogates of a file name that is not UTF-8.
-    return json.dumps({"version": VERSION, "status": status, **asdict(review)}) + "\n"
+    return json.dumps({"version": VERSION, "status": status, **fields}) + "\n"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mendgate.errors import ExitCode
-from mendgate.types import Finding, NotChecked, Report
+from mendgate.types import Finding, Highlight, NotChecked, Report
 
 
 class CannotCheckError(Exception):
@@ -52,6 +52,15 @@ class Target:
     hunks: tuple[Excerpt, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What was under review in one file."""
+
+    target: Target
+    changed: frozenset[int] | None = None
+    """The lines that a diff touches. None stands for all."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReviewFinding(Finding):
     """In a notebook, `line` counts the lines of the JSON file, and columns those of the cell."""
@@ -71,10 +80,15 @@ class Review(Report):
     partial_blocks: tuple[NotChecked, ...] = ()
     """Markdown blocks, met in a folder or a diff, that could not be checked in full."""
     files_checked: int = 0
+    highlights: tuple[Highlight, ...] = ()
+    not_run: tuple[NotChecked, ...] = ()
+    """The files in which the critic could prove nothing by a run, or not all that it might."""
+    scopes: tuple[Scope, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.findings:
+        """An opinion fails no build."""
+        if self.findings or any(each.status == "proven" for each in self.highlights):
             return ExitCode.FINDINGS
         return ExitCode.NOT_CHECKED if self.not_checked else ExitCode.CLEAN
 
@@ -93,7 +107,14 @@ def combined(reviews: Iterable[Review]) -> Review:
         baselined=_in_order(finding for part in parts for finding in part.baselined),
         partial_blocks=_by_path(gap for part in parts for gap in part.partial_blocks),
         files_checked=sum(part.files_checked for part in parts),
+        highlights=tuple(sorted((h for part in parts for h in part.highlights), key=_place)),
+        not_run=_by_path(gap for part in parts for gap in part.not_run),
+        scopes=tuple(scope for part in parts for scope in part.scopes),
     )
+
+
+def _place(highlight: Highlight) -> tuple[str, int]:
+    return highlight.path, highlight.line
 
 
 def _in_order(findings: Iterable[ReviewFinding]) -> tuple[ReviewFinding, ...]:

@@ -55,7 +55,7 @@ class Reviewer:
             fingerprints = Fingerprints(name_within(self._job.root, target.path))
             review = combined(
                 self._review_excerpt(excerpt, target, fingerprints)
-                for excerpt in self._excerpts(target)
+                for excerpt in self.excerpts(target)
             )
         except CannotCheckError as error:
             review = unchecked(target.path, str(error))
@@ -66,7 +66,7 @@ class Reviewer:
             review = replace(review, not_checked=(), partial_blocks=review.not_checked)
         return replace(review, files_checked=int(not (review.not_checked or review.partial_blocks)))
 
-    def _excerpts(self, target: Target) -> Sequence[Excerpt]:
+    def excerpts(self, target: Target) -> Sequence[Excerpt]:
         if target.hunks:
             return target.hunks
         if target.kind not in (*SUPPORTED, MARKDOWN, NOTEBOOK):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from mendgate.review.baseline import read_baseline, without_accepted
 from mendgate.review.discovery import NOT_CODE, Found, discover
 from mendgate.review.kinds import kind_named, kind_of, kind_of_script
 from mendgate.review.project import lies_within, project_root
-from mendgate.review.records import Review, Target, combined, unchecked
+from mendgate.review.records import Review, Scope, Target, combined, unchecked
 from mendgate.review.reviewer import Job, Reviewer
 from mendgate.review.settings import ReviewSettings
 from mendgate.types import NotChecked
@@ -46,7 +47,8 @@ def review_text(
     if kind is None:
         return unchecked(path, NOT_CODE)
     reviewer = _text_reviewer(Job(settings, project_root(), follow_imports=False))
-    return without_accepted(reviewer.review(Target(path, kind, named=True, text=text)), accepted)
+    target = Target(path, kind, named=True, text=text)
+    return without_accepted(replace(reviewer.review(target), scopes=(Scope(target),)), accepted)
 
 
 def kind_of_text(text: str, language: str | None, path: str) -> str | None:
@@ -72,5 +74,6 @@ def review_found(found: Sequence[Found], job: Job) -> Review:
         reviews = review_in_workers(job, targets, count)
     else:
         reviews = [reviewer.review(target) for target in targets]
-    gaps = Review(not_checked=tuple(item for item in found if isinstance(item, NotChecked)))
-    return without_accepted(combined([gaps, *reviews]), accepted)
+    gaps = tuple(item for item in found if isinstance(item, NotChecked))
+    scopes = tuple(Scope(target) for target in sorted(targets, key=lambda target: target.path))
+    return without_accepted(combined([Review(not_checked=gaps, scopes=scopes), *reviews]), accepted)

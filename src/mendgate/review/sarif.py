@@ -13,7 +13,7 @@ from urllib.parse import quote
 from mendgate.analysis import RuleDescription
 from mendgate.review.project import name_within, project_root
 from mendgate.review.records import Review, ReviewFinding
-from mendgate.types import Level, NotChecked
+from mendgate.types import Highlight, Level, NotChecked
 
 Json = dict[str, Any]
 
@@ -24,6 +24,10 @@ _ROOT = "%SRCROOT%"
 _LEVELS: dict[Level, str] = {"low": "note", "medium": "warning", "high": "error"}
 # The middle of each band in which GitHub shows a score under the same name.
 _SCORES: dict[Level, str] = {"low": "2.0", "medium": "5.5", "high": "8.0"}
+_CRITIC_RULES = {
+    "proven": ("A proven bug", "A run in the sandbox, or a taint path, shows a fault.", "error"),
+    "opinion": ("A suspected bug", "A model doubts this code. Nothing has proven it.", "note"),
+}
 
 
 def as_sarif(review: Review, rules: Sequence[RuleDescription]) -> str:
@@ -34,13 +38,17 @@ def as_sarif(review: Review, rules: Sequence[RuleDescription]) -> str:
     indexes = {rule.id: index for index, rule in enumerate(described)}
     notifications = [_notification(gap, "error", root) for gap in review.not_checked]
     notifications += [_notification(gap, "note", root) for gap in review.partial_blocks]
-    driver = {"name": "Mendgate", "version": version("mendgate"), "rules": [*map(_rule, described)]}
+    notifications += [_notification(gap, "note", root, "run") for gap in review.not_run]
+    statuses = dict.fromkeys(highlight.status for highlight in review.highlights)
+    all_rules = [*map(_rule, described), *map(_critic_rule, statuses)]
+    driver = {"name": "Mendgate", "version": version("mendgate"), "rules": all_rules}
+    results = [_result(found, indexes.get(found.rule, -1), root) for found in review.findings]
     run = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(found, indexes.get(found.rule, -1), root) for found in review.findings],
+        "results": [*results, *(_highlight(each, root) for each in review.highlights)],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -87,10 +95,34 @@ def _result(finding: ReviewFinding, rule_index: int, root: Path) -> Json:
     return result
 
 
-def _notification(gap: NotChecked, level: str, root: Path) -> Json:
+def _critic_rule(status: str) -> Json:
+    title, description, level = _CRITIC_RULES[status]
+    return {
+        "id": f"critic-{status}",
+        "name": f"Critic{status.title()}",
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": description},
+        "help": {"text": description},
+        "defaultConfiguration": {"level": level},
+        "properties": {"tags": ["correctness"]},
+    }
+
+
+def _highlight(highlight: Highlight, root: Path) -> Json:
+    region = {"startLine": highlight.line, "endLine": highlight.end_line}
+    proof = f" Proof: {highlight.proof}" if highlight.proof else ""
+    return {
+        "ruleId": f"critic-{highlight.status}",
+        "level": _CRITIC_RULES[highlight.status][2],
+        "message": _message(f"`{highlight.quote}`: {highlight.comment}{proof}"),
+        "locations": [_location(highlight.path, root, region)],
+    }
+
+
+def _notification(gap: NotChecked, level: str, root: Path, done: str = "checked") -> Json:
     return {
         "level": level,
-        "message": _message(f"{gap.path} was not checked: {gap.reason}."),
+        "message": _message(f"{gap.path} was not {done}: {gap.reason}."),
         "locations": [_location(gap.path, root)],
     }
 

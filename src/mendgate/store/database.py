@@ -48,6 +48,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (run, cwe)
         ) WITHOUT ROWID""",
     ),
+    ("CREATE TABLE reviews (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT)",),
 )
 
 _LOCKED = "it is locked, or too busy. Close any program that holds it open."

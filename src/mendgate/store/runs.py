@@ -19,6 +19,7 @@ from mendgate import config
 from mendgate.errors import InputError
 from mendgate.store.database import DAMAGED, Database
 from mendgate.store.redaction import keys_among, keys_in, redacted
+from mendgate.store.reviews import Reviews
 from mendgate.store.search import Day, Query, Summary, Trends, Weakness
 from mendgate.store.stored import StoredRun, stored_answer
 from mendgate.types import Answer
@@ -66,6 +67,7 @@ class Store:
         self._keep_days = settings.keep_days
         self._database = Database(path)
         self._keys = keys_in(os.environ)
+        self.reviews = Reviews(self._database, lambda value: redacted(value, self._keys))
 
     def __enter__(self) -> Self:
         return self

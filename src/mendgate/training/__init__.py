@@ -1,4 +1,4 @@
-"""Learning: the gate's judges, and golden pairs for repair."""
+"""Learning: the gate's judges, golden pairs for repair, and the bug critic."""
 
 CAUSAL_BASE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 CAUSAL_CASES = 800

@@ -6,26 +6,19 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from random import Random
-from typing import Any
-from urllib.parse import quote
 
-import msgspec
 import torch
-from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
-from transformers import AutoModelForCausalLM
 
-from mendgate.files import write_atomically
 from mendgate.gate import deliberation
-from mendgate.models import ADAPTER_CONFIG, ADAPTER_WEIGHTS, embedded_source
-from mendgate.models.adapters import sealed
+from mendgate.models import embedded_source
 from mendgate.models.embedded.chat import ChatFormat
 from mendgate.models.embedded.checkpoint import Checkpoint
 from mendgate.training.cases import opinion_of
+from mendgate.training.causal import LORA, save_adapter, with_adapter
 from mendgate.training.rows import Row
 from mendgate.training.tuning import DEVICE, Course, Progress, batches_of, padded, tune
 from mendgate.types import Message
 
-_LORA = {"r": 8, "lora_alpha": 16, "target_modules": ["q_proj", "v_proj", "o_proj", "down_proj"]}
 # A request may come without a draft, so the judge also meets cases without a summary.
 _WITHOUT_SUMMARY = 0.3
 
@@ -33,7 +26,6 @@ _WITHOUT_SUMMARY = 0.3
 def train_causal_judge(
     cases: Sequence[Row], base: str, folder: Path, seed: int, progress: Progress
 ) -> None:
-    """Write a PEFT adapter, which the embedded runtime merges and runs without torch."""
     checkpoint = Checkpoint(embedded_source(base))
     chat, chance = ChatFormat(checkpoint), Random(seed)
     prompts = [chat.prompt(_asked(case, chance)) for case in cases]
@@ -41,10 +33,7 @@ def train_causal_judge(
     shared = _shared_length(prompts)
 
     torch.manual_seed(seed)
-    loaded = AutoModelForCausalLM.from_pretrained(
-        checkpoint.weight_files()[0].parent, dtype="float32"
-    )
-    model: Any = get_peft_model(loaded, LoraConfig(**_LORA)).to(DEVICE).eval()  # type: ignore[arg-type]
+    model = with_adapter(checkpoint)
     decoder = model.get_base_model().model
     # Serving allows only the two rulings, so no step is spent on learning to say one.
     output = model.get_output_embeddings().weight[rulings]
@@ -62,16 +51,12 @@ def train_causal_judge(
 
     course = Course(
         name="Causal judge",
-        material=(prompts, [case.malicious for case in cases], checkpoint.identity, _LORA),
+        material=(prompts, [case.malicious for case in cases], checkpoint.identity, LORA),
         batches=batches_of(list(map(len, prompts)), 8, seed),
         rate=3e-4,
     )
     tune(model, loss_of, course, progress)
-    adapter = {name: each.cpu().numpy() for name, each in get_peft_model_state_dict(model).items()}
-    source = str(checkpoint.source)
-    settings = {"peft_type": "LORA", "base_model_name_or_path": source, **_LORA}
-    write_atomically(folder / ADAPTER_WEIGHTS, sealed(adapter, quote(source)))
-    write_atomically(folder / ADAPTER_CONFIG, msgspec.json.encode(settings) + b"\n")
+    save_adapter(model, checkpoint, folder)
 
 
 def _shared_length(prompts: Sequence[Sequence[int]]) -> int:

@@ -41,11 +41,13 @@ class Course:
     rate: float
 
 
-def batches_of(lengths: Sequence[int], size: int, seed: int) -> list[list[int]]:
+def batches_of(
+    lengths: Sequence[int], size: int, seed: int, fewest: int = _FEWEST_STEPS
+) -> list[list[int]]:
     """Indices in shuffled batches of similar length: one pass, or more over a small set."""
     chance = Random(seed)
     batches: list[list[int]] = []
-    while len(batches) < _FEWEST_STEPS:
+    while len(batches) < fewest:
         order = sorted(range(len(lengths)), key=lambda at: lengths[at] * chance.uniform(1, 1.25))
         epoch = [order[start : start + size] for start in range(0, len(order), size)]
         batches += chance.sample(epoch, len(epoch))

@@ -1,4 +1,4 @@
-"""The web page: try a request, browse the stored runs, and see how they trend."""
+"""The web page: try a request, review code with the critic, and browse the stored runs."""
 
 from mendgate.web.routes import router
 

@@ -80,7 +80,7 @@ class Scheduler:
 
     def _cache_for(self, prompt: list[int], decoder: Decoder) -> Cache:
         shared = {
-            cache: _shared_length(cache.tokens, prompt)
+            cache: shared_length(cache.tokens, prompt)
             for cache in (*self._kept, *self._running.values())
         }
         best = max(shared, key=shared.__getitem__, default=None)
@@ -131,6 +131,6 @@ def _feed(generation: Generation, cache: Cache) -> Feed:
     return Feed(cache, unread + guesses, predictions=1 + len(guesses))
 
 
-def _shared_length(first: list[int], second: list[int]) -> int:
+def shared_length(first: list[int], second: list[int]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))

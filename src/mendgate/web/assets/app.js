@@ -1,7 +1,11 @@
-// Shows the view that the address names: #/, #/runs?filters, #/runs/ID or #/trends?days=N.
+// Shows the view that the address names, such as #/runs?filters or #/reviews/ID.
 
 import { el, fill } from "./dom.js";
+import { isPlainKey } from "./keys.js";
 import { notice } from "./labels.js";
+import { ratingsView } from "./ratings.js";
+import { reviewView } from "./review.js";
+import { reviewsView } from "./reviews.js";
 import { runView } from "./run.js";
 import { runsView } from "./runs.js";
 import { get } from "./server.js";
@@ -18,6 +22,10 @@ async function viewOf(section, id, parameters) {
   settings ??= await get("settings");
   fill(document.querySelector("#model"), settings.model);
   if (section === "trends") return trendsView(settings, parameters);
+  const review = `reviews/${encodeURIComponent(id)}`;
+  if (section === "ratings") return ratingsView(await get(`${review}/ratings`));
+  if (section === "reviews")
+    return id ? reviewView(await get(review)) : reviewsView(settings, parameters);
   if (section !== "runs") return (trial ??= trialView(settings));
   if (!id) return runsView(settings, parameters);
   return runView(await get(`runs/${encodeURIComponent(id)}`));
@@ -31,11 +39,12 @@ function failure(error) {
 async function show() {
   const visit = ++visits;
   const [, section = "", id, query] =
-    location.hash.match(/^#\/(runs|trends)\/?([^?]*)\??(.*)/) ?? [];
+    location.hash.match(/^#\/(runs|trends|reviews|ratings)\/?([^?]*)\??(.*)/) ?? [];
   for (const link of document.querySelectorAll(".masthead a")) {
-    link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
+    link.ariaCurrent = link.hash === `#/${section.replace("ratings", "reviews")}` ? "page" : null;
   }
-  document.title = `${id ? `Run ${id.slice(0, 8)}` : document.querySelector("[aria-current]").text} · Mendgate`;
+  const tab = document.querySelector("[aria-current]").text;
+  document.title = `${id ? `${tab.slice(0, -1)} ${id.slice(0, 8)}` : tab} · Mendgate`;
   main.ariaBusy = "true";
   const view = await viewOf(section, id, Object.fromEntries(new URLSearchParams(query))).catch(
     failure,
@@ -43,18 +52,13 @@ async function show() {
   if (visit !== visits) return;
   main.ariaBusy = null;
   fill(main, view);
+  view.dispatchEvent(new Event("shown"));
   scrollTo(0, 0);
   (main.querySelector("#prompt") ?? main).focus({ preventScroll: true });
 }
 
 function onKey(event) {
-  if (
-    event.ctrlKey ||
-    event.metaKey ||
-    event.altKey ||
-    event.target.matches("input, textarea, select")
-  )
-    return;
+  if (!isPlainKey(event)) return;
   const search = main.querySelector("[type=search]");
   if (event.key === "/" && search) {
     event.preventDefault();

@@ -1,6 +1,6 @@
 // Words, numbers and small notices that every view shares.
 
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
 
 export const STATUSES = {
   clean: "Clean",
@@ -53,3 +53,14 @@ export const storeNotice = (settings) =>
     "New runs are not kept. To keep them, remove `enabled = false` from `[store]` in mendgate.toml, " +
       "or unset `MENDGATE_STORE_ENABLED`.",
   );
+
+export function copyButton(code) {
+  const copy = () =>
+    navigator.clipboard.writeText(code).then(
+      () => fill(button, "Copied"),
+      () => fill(button, "Not copied"),
+    );
+  const button = el("button.small", { onclick: copy }, "Copy code");
+  // Browsers offer the clipboard only on loopback or HTTPS.
+  return navigator.clipboard && button;
+}

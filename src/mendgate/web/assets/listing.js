@@ -49,7 +49,7 @@ function endOfChange(rows, index) {
   return next < 0 ? -1 : next - 1;
 }
 
-function lineOf(row, compared) {
+export function lineOf(row, compared) {
   const [kind, sign] = !row.old ? [".added", "+"] : !row.new ? [".removed", "−"] : ["", ""];
   return el(
     `div.line${kind}`,

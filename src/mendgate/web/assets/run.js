@@ -1,7 +1,7 @@
 // One run: its code, with the evidence beside it.
 
 import { el, fill } from "./dom.js";
-import { badge, count, duration, moment, notice, prose } from "./labels.js";
+import { badge, copyButton, count, duration, moment, notice, prose } from "./labels.js";
 import { listing, remarkCard } from "./listing.js";
 
 const LONG_PROMPT = 140;
@@ -142,17 +142,6 @@ function tabNote({ rejected, remarks }) {
   const open = remarks.filter((remark) => remark.kind === "finding").length;
   if (rejected) return el("span.muted", " rejected");
   return open && el("span.badge.findings", { title: count(open, "finding") }, open);
-}
-
-function copyButton(code) {
-  const copy = () =>
-    navigator.clipboard.writeText(code).then(
-      () => fill(button, "Copied"),
-      () => fill(button, "Not copied"),
-    );
-  const button = el("button.small", { onclick: copy }, "Copy code");
-  // Browsers offer the clipboard only on loopback or HTTPS.
-  return navigator.clipboard && button;
 }
 
 const modelTests = (tests) =>

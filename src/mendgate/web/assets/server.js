@@ -17,15 +17,20 @@ export async function get(path, parameters = {}) {
   return (await request(`${path}?${new URLSearchParams(parameters)}`)).json();
 }
 
-/** Runs a request, reports each of its events, and gives its last message. */
-export async function tryRequest(trial, signal, onEvent) {
-  const headers = { "Content-Type": "application/json" };
-  const response = await request("runs", {
-    method: "POST",
-    headers,
-    body: JSON.stringify(trial),
-    signal,
-  });
+const asJson = (method, body, signal) => ({
+  method,
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(body),
+  signal,
+});
+
+export async function send(method, path, body) {
+  return (await request(path, asJson(method, body))).json();
+}
+
+/** Starts long work, reports each of its events, and gives its result. */
+export async function watch(path, body, signal, onEvent) {
+  const response = await request(path, asJson("POST", body, signal));
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   for (;;) {
@@ -36,7 +41,7 @@ export async function tryRequest(trial, signal, onEvent) {
     unfinished = lines.pop();
     for (const update of lines.filter(Boolean).map((line) => JSON.parse(line))) {
       if (update.error) throw new Error(update.error.message);
-      if (update.view) return update;
+      if (!update.event) return update;
       onEvent(update.event);
     }
   }

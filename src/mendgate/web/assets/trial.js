@@ -3,7 +3,7 @@
 import { el, fill } from "./dom.js";
 import { notice, storeNotice } from "./labels.js";
 import { runView } from "./run.js";
-import { tryRequest } from "./server.js";
+import { watch } from "./server.js";
 import { stageTracker } from "./stages.js";
 
 const EFFORTS = {
@@ -82,7 +82,8 @@ export function trialView(settings) {
     const stages = stageTracker();
     fill(outcome, stages.node).scrollIntoView({ block: "nearest" });
     try {
-      const { view, warning } = await tryRequest(
+      const { view, warning } = await watch(
+        "runs",
         Object.fromEntries(new FormData(form)),
         running.signal,
         stages.report,

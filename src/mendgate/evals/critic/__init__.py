@@ -1,0 +1,1 @@
+"""The bug critic, measured on programs with known bugs and on their correct twins."""
