@@ -26,7 +26,14 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(toml):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [('efort = "fast"', "efort"), ('effort = "max"', "max"), ("effort =", "not valid TOML")],
+    [
+        ('efort = "fast"', "efort"),
+        ('effort = "max"', "max"),
+        ("effort =", "not valid TOML"),
+        ("[stores]\nenabled = false", r"unknown table \[stores\]"),
+        ("store = false", "`store` must be a table"),
+        pytest.param("a = " + "[" * 5000, "not valid TOML", id="deep"),
+    ],
 )
 def test_a_bad_file_is_named_with_the_cause(toml, text, words):
     toml.write_text(text)

@@ -20,6 +20,8 @@ Goal = Literal["safety", "helpfulness", "both"]
 Stage = Literal["preemptive", "posthoc"]
 Tool = Literal["analyser", "sandbox", "knowledge", "docs"]
 
+TABLES = ("critic", "review", "serve", "store")
+
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """One table of `mendgate.toml`."""
@@ -72,7 +74,7 @@ def home() -> Path:
 
 def load(section: type[Loaded], table: str = "", /, **flags: object) -> Loaded:
     """Read one table. `[serve] port` is also `MENDGATE_SERVE_PORT`; a flag of None is unset."""
-    path = Path(os.environ.get("MENDGATE_CONFIG") or "mendgate.toml")
+    path = Path(os.environ.get("MENDGATE_CONFIG") or "mendgate.toml").expanduser()
     prefix = f"MENDGATE_{table.upper()}_" if table else "MENDGATE_"
     layers = [(str(path), _from_file(path, table))]
     for name, hint in get_type_hints(section).items():
@@ -97,9 +99,16 @@ def _from_file(path: Path, table: str) -> dict[str, Any]:
         return {}
     try:
         document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    for name, value in document.items():
+        if isinstance(value, dict) and name not in TABLES:
+            raise InputError(
+                f"{path} has the unknown table [{name}]: the tables are {', '.join(TABLES)}, "
+                "and other settings go above them."
+            )
+        if name in TABLES and not isinstance(value, dict):
+            raise InputError(f"In {path}, `{name}` must be a table: write [{name}] above its keys.")
     if table:
-        values = document.get(table)
-        return values if isinstance(values, dict) else {}
-    return {name: value for name, value in document.items() if not isinstance(value, dict)}
+        return dict(document.get(table, {}))
+    return {name: value for name, value in document.items() if name not in TABLES}

@@ -24,6 +24,10 @@ class InputError(MendgateError):
     exit_code = ExitCode.BAD_INPUT
 
 
+class NewerFormatError(InputError):
+    """A later release wrote the file. It is not damaged, and must not be replaced."""
+
+
 class RejectedError(InputError):
     """This request cannot be served, though others may be."""
 

@@ -23,8 +23,12 @@ _BATCH = 32
 
 
 class Request(msgspec.Struct, frozen=True):
-    prompt: Annotated[str, msgspec.Meta(pattern=r"\S")]
+    prompt: str
     code: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.prompt.strip():
+            raise ValueError("the prompt is empty")
 
 
 @app.command()

@@ -4,6 +4,7 @@ the option parser takes longer than reviewing a file, so that one form is answer
 from __future__ import annotations
 
 import gc
+import os
 import re
 import sys
 from contextlib import suppress
@@ -21,6 +22,24 @@ _PLAIN_REVIEW = re.compile(rf"review({_PATHS})(?:\0--format[=\0](text|json|sarif
 
 
 def main() -> None:
+    try:
+        try:
+            _dispatch()
+        finally:
+            if sys.stdout and not sys.stdout.closed:
+                sys.stdout.flush()
+    except OSError as error:  # Most often a full disk under a redirected stdout.
+        from mendgate.cli.output import printable
+
+        if not isinstance(error, BrokenPipeError):
+            where = f" ({error.filename})" if error.filename else ""
+            print(printable(f"mendgate: {error.strerror or error}{where}."), file=sys.stderr)
+        # Python would try the unwritten output again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(ExitCode.NOT_CHECKED)
+
+
+def _dispatch() -> None:
     try:
         if plain := _PLAIN_REVIEW.fullmatch("\0".join(sys.argv[1:])):
             paths = f"{plain[1]}{plain[3] or ''}".split("\0")[1:]

@@ -12,8 +12,8 @@ from typing import Any, Literal
 import filelock
 import msgspec
 
-from mendgate.errors import InputError
-from mendgate.files import read_record, write_atomically
+from mendgate.errors import InputError, NewerFormatError
+from mendgate.files import read_record, recall, remember, write_atomically
 from mendgate.jobs.job import Job, Result
 
 
@@ -48,13 +48,10 @@ class Journal:
             lock.release()
 
     def find(self, job: Job[Result], form: type[Result]) -> Result | None:
-        try:
-            return msgspec.json.decode(self._path(job).read_bytes(), type=form)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return None
+        return recall(self._path(job), form)
 
     def record(self, job: Job[Result], result: Result) -> None:
-        write_atomically(self._path(job), msgspec.json.encode(result))
+        remember(self._path(job), result)
 
     @property
     def _results(self) -> Path:
@@ -65,10 +62,22 @@ class Journal:
 
     def _agree_on(self, settings: dict[str, Any]) -> None:
         path = self.folder / "run.json"
+        has_results = any(self._results.glob("*.json"))
+        try:
+            earlier = read_record(path, _Plan).settings if path.exists() else None
+        except NewerFormatError:
+            raise
+        except InputError as error:
+            if has_results:
+                raise InputError(
+                    f"{error} The finished jobs are kept: delete that file to resume with the "
+                    "same settings."
+                ) from None
+            earlier = None
         # A run that has finished nothing, perhaps for a mistyped name, binds no one.
-        if not (path.exists() and any(self._results.iterdir())):
+        if earlier is None or not has_results:
             write_atomically(path, msgspec.json.format(msgspec.json.encode(_Plan(1, settings))))
-        earlier = read_record(path, _Plan).settings
+            return
         changed = [
             f"{name} was {was!r}, and is now {settings.get(name)!r}"
             for name, was in earlier.items()

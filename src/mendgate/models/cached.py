@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from mendgate.files import write_atomically
+from mendgate.files import recall, remember
 from mendgate.types import Completion, Message, Model, Sampling
 
 FORMAT_VERSION = 1
@@ -38,12 +38,10 @@ class CachedModel:
         key = hashlib.sha256(msgspec.json.encode([self.name, list(messages), sampling]))
         path = self.folder / f"v{FORMAT_VERSION}" / f"{key.hexdigest()}.json"
         async with _under_way.setdefault(path, asyncio.Lock()):
-            try:
-                completion = msgspec.json.decode(path.read_bytes(), type=Completion)
-            except (FileNotFoundError, msgspec.DecodeError):
+            completion = recall(path, Completion)
+            if not (completion and completion.replies):
                 completion = await self.model.complete(messages, sampling)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(path, msgspec.json.encode(completion))
+                remember(path, completion)
         if on_text:
             on_text(completion.reply.text)
         return completion

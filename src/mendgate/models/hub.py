@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,9 @@ def fetch(
         pass
     except (OSError, HTTPError) as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        is_full = getattr(error, "errno", None) == errno.ENOSPC
+        remedy = "Free some space, or set HF_HOME" if is_full else "Check the name and the network"
         raise ModelError(
-            f"Could not download {filename} of {repository}: {cause}. "
-            "Check the name and the network, then run again."
+            f"Could not download {filename} of {repository}: {cause}. {remedy}, then run again."
         ) from None
     raise MissingFileError(f"The model {repository} has no {filename}.")

@@ -132,5 +132,4 @@ def _download(url: str, copy: Path) -> None:
     except httpx2.HTTPError as error:
         cause = str(error).partition("\n")[0]
         raise MendgateError(f"Could not download {url} ({cause}): give --data instead.") from None
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(copy, response.content)
+    write_atomically(copy, response.content, parents=True)
