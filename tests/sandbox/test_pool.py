@@ -15,6 +15,7 @@ import pytest
 from mendgate.errors import InputError
 from mendgate.sandbox import open_sandbox, parse_suite, probe_backends
 from mendgate.types import Run
+from tests.disk import full_disk
 
 STARTS_A_SLEEPER = (
     "import subprocess, time\n"
@@ -121,14 +122,43 @@ def test_a_killed_server_is_replaced(backend, started, tmp_path, victim):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_server_killed_during_a_run_fails_it_and_leaves_nothing(backend, started, tmp_path):
+def sleeper_among(processes):
+    return next(process for process in processes if running([process]) == ["sleep"])
+
+
+def kill_during_a_run(started, victim):
+    processes = once_asleep(started)
+    sleeper = sleeper_among(processes)
+    (sleeper.parent().parent() if victim == "fork server" else processes[0]).kill()
+    eventually(lambda: not running([sleeper]))
+    return processes
+
+
+@pytest.mark.parametrize("victim", ["first process", "fork server"])
+def test_a_run_whose_server_is_killed_is_made_again(backend, started, victim):
+    code = "import subprocess\nsubprocess.run(['sleep', '59'])\nprint('woken')"
+    with open_sandbox(backend=backend.name, timeout=59) as sandbox, ThreadPoolExecutor() as threads:
+        result = threads.submit(sandbox.run, code)
+        kill_during_a_run(started, victim)
+        sleeper_among(once_asleep(started)).kill()
+        assert (result.result().error, result.result().output) == ("", "woken\n")
+
+
+def test_a_run_that_loses_two_servers_fails_and_leaves_nothing(backend, started, tmp_path):
     with open_sandbox(backend=backend.name, timeout=59) as sandbox, ThreadPoolExecutor() as threads:
         result = threads.submit(sandbox.run, HANGS)
-        processes = once_asleep(started)
-        processes[0].kill()
+        processes = [each for _ in range(2) for each in kill_during_a_run(started, "first process")]
         assert result.result().error == "RuntimeError: the sandbox was stopped"
     eventually(lambda: not running(processes))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_named_and_is_no_fault_of_the_code(jail):
+    jail.run("")
+    with full_disk():
+        run = jail.run("print(1)")
+    assert (run.error, run.not_run.rpartition(": ")[2]) == ("", "File too large.")
+    assert jail.run("print(1)").output == "1\n"
 
 
 def test_threads_run_at_once_without_mixing(jail):

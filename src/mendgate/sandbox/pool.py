@@ -87,8 +87,9 @@ class SandboxPool:
         if job.tests and not job.compiled_tests:
             warm.append(".rewrite")
         with self._slots:
-            # An idle server may have been killed. Once they are used up, a new one gets one try.
-            for _ in range(len(self._idle) + 2):
+            lost_before = False
+            # An idle server may have been killed. Once they are used up, new ones are tried.
+            for _ in range(len(self._idle) + 3):
                 try:
                     with self._lease(self._backend()) as server:
                         transcript = server.execute(job, warm)
@@ -96,8 +97,12 @@ class SandboxPool:
                     return Run(not_run=_CLOSED if self._closed else str(error))
                 if self._closed:
                     return Run(not_run=_CLOSED)
-                if transcript.started_at:
+                if not transcript.started_at:
+                    continue
+                # A server killed from outside says nothing of the code, unless it happens twice.
+                if lost_before or not transcript.lost_its_server:
                     return transcript.to_run(server.backend.name, tests.names, cases)
+                lost_before = True
         return Run(not_run="The sandbox stopped before it could run the code.")
 
     def close(self) -> None:

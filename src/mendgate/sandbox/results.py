@@ -13,6 +13,7 @@ from mendgate.sandbox.jail.protocol import Job
 from mendgate.sandbox.jail.stdio import describe_exit
 from mendgate.types import Outcome, Run, StdioCase
 
+SERVER_LOST = "the sandbox was stopped"
 _KEPT_OUTPUT = 8192
 _MOST_OUTPUT = 64 * limits.MIB
 _DETAIL_LENGTH = 600
@@ -48,6 +49,10 @@ class Transcript:
         if max(self._output_size, len(self._events)) > _MOST_OUTPUT:
             return f"the program printed more than {_MOST_OUTPUT // limits.MIB} MiB"
         return self._timed_out() if late else ""
+
+    @property
+    def lost_its_server(self) -> bool:
+        return self.status is None and self.stopped in ("", SERVER_LOST)
 
     def to_run(self, backend: str, names: tuple[str, ...], cases: tuple[StdioCase, ...]) -> Run:
         events = self._read_events()
@@ -89,7 +94,7 @@ class Transcript:
             where = f" at line {line}" if line else ""
             return f"TimeoutError: {self._timed_out()}", line, self._timed_out() + where
         if self.stopped or self.status is None:
-            reason = self.stopped or "the sandbox was stopped"
+            reason = self.stopped or SERVER_LOST
             return f"RuntimeError: {reason}", 0, reason
         reason = describe_exit(self.status)
         kind = "SystemExit" if self.status >= 0 else "RuntimeError"

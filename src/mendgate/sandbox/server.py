@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import marshal
 import os
 import secrets
@@ -31,7 +32,7 @@ from mendgate.sandbox.jail.keeper import REMOVE_FOLDER
 from mendgate.sandbox.jail.processes import ProcessTree
 from mendgate.sandbox.jail.protocol import MARSHAL_VERSION, SOLUTION_FILE, Job, Layout
 from mendgate.sandbox.jail.rewrite import precompile
-from mendgate.sandbox.results import Transcript
+from mendgate.sandbox.results import SERVER_LOST, Transcript
 from mendgate.sandbox.scratch import Scratch
 from mendgate.sandbox.streams import Streams
 
@@ -46,6 +47,7 @@ main()
 _START_SECONDS = 120.0
 _GRACE_SECONDS = 0.5
 _TICK_SECONDS = 0.05
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class ForkServer:
@@ -123,7 +125,11 @@ class ForkServer:
                 self._warmed.update(cold)
                 request = [" ".join(cold).encode() or b" "]
                 socket.send_fds(self._control, request, [their_channel.fileno(), their_output])
-            except OSError:
+            except OSError as error:
+                if error.errno in _NO_ROOM:
+                    raise UnavailableError(
+                        f"The code cannot be written to {self._working}: {error.strerror}."
+                    ) from None
                 return transcript
             finally:
                 their_channel.close()
@@ -205,7 +211,7 @@ class ForkServer:
 
     def _excess(self) -> str:
         if self._keeper.poll() is not None:
-            return "the sandbox was stopped"
+            return SERVER_LOST
         return usage.excess(self._tree.descendants() if self._broker else {}, self._scratch)
 
     def _tell_keeper(self, data: bytes) -> None:
