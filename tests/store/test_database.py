@@ -14,6 +14,7 @@ import msgspec
 import pytest
 
 from mendgate.store import Query, StoreError, database, open_store
+from mendgate.store.reviews import StoredReview
 from mendgate.types import Answer
 from tests.store.samples import REPAIRED, entry
 
@@ -142,6 +143,40 @@ def test_a_damaged_file_is_left_as_it_is_until_it_is_moved(store, path, damage):
     assert path.read_bytes() == damaged
     path.rename(path.with_name("aside"))
     assert {store.record(entry())} == ids_in(store)
+
+
+def test_a_damaged_run_costs_no_other_and_can_be_erased(store, path):
+    damaged, sound = store.record(entry()), store.record(entry())
+    execute(path, "UPDATE texts SET answer = CAST(x'7bff' AS TEXT) WHERE run = 1")
+    exported = []
+    with pytest.raises(StoreError, match=f"mendgate log delete {damaged}`"):
+        exported.extend(run.id for run in store.export(Query()))
+    assert exported == [sound]
+    with pytest.raises(StoreError, match=f"mendgate log delete {damaged}`"):
+        store.get(damaged[:8])
+    store.delete([damaged])
+    assert ids_in(store) == {sound}
+
+
+def test_a_damaged_column_is_reported_by_the_list(store, path):
+    store.record(entry())
+    execute(path, "UPDATE runs SET seconds = 'x'")
+    with pytest.raises(StoreError, match="damaged"):
+        store.find(Query(), 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [("NULL", "is damaged"), ("'{'", "is damaged"), ("""'{"version": 2}'""", "version 2.*Upgrade")],
+)
+def test_an_unreadable_review_is_named_and_hides_no_other(store, path, caplog, body, words):
+    review = StoredReview(language="python", code="null")
+    sound, unreadable = store.reviews.add(review), store.reviews.add(review)
+    execute(path, f"UPDATE reviews SET body = {body} WHERE number = 2")
+    assert list(store.reviews.all()) == [sound]
+    assert unreadable.id in caplog.text
+    with pytest.raises(StoreError, match=words):
+        store.reviews.get(unreadable.id)
 
 
 def test_a_newer_version_is_refused_and_untouched_even_by_an_open_store(store, path):

@@ -158,6 +158,8 @@ class Database:
     def _connect(self, location: Path | str, deadline: float) -> sqlite3.Connection:
         with _creating:
             connection = sqlite3.connect(location, isolation_level=None, check_same_thread=False)
+        # By default, one damaged byte fails the whole query, with the row's text as the message.
+        connection.text_factory = lambda data: data.decode(errors="replace")
         try:
             _wait_until(connection, deadline)
             for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -10,8 +11,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from mendgate.errors import InputError
-from mendgate.store.database import DAMAGED, Database
+from mendgate.errors import InputError, NewerFormatError
+from mendgate.files import parse_record
+from mendgate.store.database import Database, StoreError
 from mendgate.store.stored import Stored
 
 Scale = Annotated[int, msgspec.Meta(ge=1, le=7)] | None
@@ -91,10 +93,16 @@ class Reviews:
             return self._read(connection, review_id)
 
     def all(self) -> Iterator[StoredReview]:
-        """Newest first."""
+        """Newest first. One that cannot be read is logged, and does not hide the others."""
         with self._database.reading() as connection:
-            bodies = connection.execute("SELECT body FROM reviews ORDER BY number DESC").fetchall()
-        return (self._decoded(body) for (body,) in bodies)
+            rows = connection.execute(
+                "SELECT id, body FROM reviews ORDER BY number DESC"
+            ).fetchall()
+        for review_id, body in rows:
+            try:
+                yield self._decoded(review_id, body)
+            except StoreError as error:
+                logging.getLogger("mendgate").warning("%s It is left out.", error)
 
     def delete(self, review_id: str) -> None:
         with self._database.writing() as connection:
@@ -105,13 +113,16 @@ class Reviews:
         row = connection.execute("SELECT body FROM reviews WHERE id = ?", (review_id,)).fetchone()
         if row is None:
             raise InputError(f"There is no review {review_id!r}. It may have been deleted.")
-        return self._decoded(row[0])
+        return self._decoded(review_id, row[0])
 
-    def _decoded(self, body: str) -> StoredReview:
+    def _decoded(self, review_id: str, body: str | None) -> StoredReview:
+        name = f"The review {review_id} in {self._database.path}"
         try:
-            return msgspec.json.decode(body, type=StoredReview)
-        except msgspec.DecodeError as error:
-            raise self._database.error(DAMAGED) from error
+            return parse_record(body or "", name, StoredReview)
+        except NewerFormatError as error:
+            raise StoreError(str(error)) from None
+        except InputError:
+            raise StoreError(f"{name} is damaged.") from None
 
     def _kept(self, review: StoredReview, **changes: str) -> StoredReview:
         fields = self._without_keys(msgspec.to_builtins(review))

@@ -17,7 +17,8 @@ import msgspec
 
 from mendgate import config
 from mendgate.errors import InputError
-from mendgate.store.database import DAMAGED, Database
+from mendgate.files import BAD_JSON
+from mendgate.store.database import DAMAGED, Database, StoreError
 from mendgate.store.redaction import keys_among, keys_in, redacted
 from mendgate.store.reviews import Reviews
 from mendgate.store.search import Day, Query, Summary, Trends, Weakness
@@ -95,15 +96,10 @@ class Store:
 
     def get(self, run_id: str) -> StoredRun:
         """One run, by its id or by enough of the start of it."""
-        rows = self._select(
-            f"{_WHOLE_RUNS} WHERE id BETWEEN :id AND :id || 'g' LIMIT 2",
-            {"id": run_id},
-        )
-        if not (rows and run_id):
-            raise InputError(f"There is no run {run_id!r}. It may have been deleted.")
-        if len(rows) > 1:
-            raise InputError(f"Several runs start with {run_id!r}: give more of the id.")
-        return self._whole(rows[0])
+        row = self._row(run_id)
+        if run := _whole(row):
+            return run
+        raise self._damaged([row["id"]])
 
     def find(self, query: Query, limit: int) -> list[Summary]:
         """The newest runs that match."""
@@ -113,18 +109,30 @@ class Store:
             f" AS prompt FROM runs WHERE {condition} ORDER BY number DESC LIMIT :limit",
             parameters | {"limit": limit},
         )
-        return msgspec.convert(rows, list[Summary], strict=False)
+        try:
+            return msgspec.convert(rows, list[Summary], strict=False)
+        except msgspec.ValidationError:
+            raise self._database.error(DAMAGED) from None
 
     def export(self, query: Query) -> Iterator[StoredRun]:
-        """Every run that matches, oldest first. A slow consumer holds no lock."""
+        """Every run that matches, oldest first. A slow consumer holds no lock.
+
+        Damaged runs are reported at the end, so that they cost none of the others.
+        """
         condition, parameters = query.sql()
-        after = 0
+        after, damaged = 0, []
         while rows := self._select(
             f"{_WHOLE_RUNS} WHERE {condition} AND number > :after ORDER BY number LIMIT {_BATCH}",
             parameters | {"after": after},
         ):
-            yield from map(self._whole, rows)
+            for row in rows:
+                if run := _whole(row):
+                    yield run
+                else:
+                    damaged.append(row["id"])
             after = rows[-1]["number"]
+        if damaged:
+            raise self._damaged(damaged)
 
     def trends(self, since: datetime) -> Trends:
         """Totals for each day that has runs, in the time zone of `since`, and for each CWE."""
@@ -150,7 +158,7 @@ class Store:
 
     def delete(self, run_ids: Sequence[str]) -> int:
         """Erase these runs, or none of them if one is unknown. Returns how many."""
-        known = {(self.get(run_id).id,) for run_id in run_ids}
+        known = {(self._row(run_id)["id"],) for run_id in run_ids}
         with self._database.writing() as connection:
             connection.executemany("DELETE FROM runs WHERE id = ?", known)
         self._database.erase_copies()
@@ -176,12 +184,30 @@ class Store:
             except (OverflowError, UnicodeEncodeError) as error:
                 raise InputError(f"Cannot search the store for that: {error}.") from None
 
-    def _whole(self, row: dict[str, Any]) -> StoredRun:
-        try:
-            answer = msgspec.json.decode(row["answer"])
-            return msgspec.convert(row | {"answer": answer}, StoredRun, strict=False)
-        except msgspec.DecodeError as error:
-            raise self._database.error(DAMAGED) from error
+    def _row(self, run_id: str) -> dict[str, Any]:
+        rows = self._select(
+            f"{_WHOLE_RUNS} WHERE id BETWEEN :id AND :id || 'g' LIMIT 2", {"id": run_id}
+        )
+        if not (rows and run_id):
+            raise InputError(f"There is no run {run_id!r}. It may have been deleted.")
+        if len(rows) > 1:
+            raise InputError(f"Several runs start with {run_id!r}: give more of the id.")
+        return rows[0]
+
+    def _damaged(self, run_ids: Sequence[str]) -> StoreError:
+        return StoreError(
+            f"{self._database.path} holds damaged runs. "
+            f"To erase them, run `mendgate log delete {' '.join(run_ids)}`."
+        )
+
+
+def _whole(row: dict[str, Any]) -> StoredRun | None:
+    """None if it is damaged."""
+    try:
+        answer = msgspec.json.decode(row["answer"])
+        return msgspec.convert(row | {"answer": answer}, StoredRun, strict=False)
+    except BAD_JSON:
+        return None
 
 
 def _stored_form(entry: Entry, keys: tuple[str, ...]) -> StoredRun:
