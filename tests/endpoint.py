@@ -11,6 +11,7 @@ class Endpoint:
     def __init__(self):
         self.replies = ["Hello."]
         self.requests = []
+        self.headers = {"retry-after-ms": "1"}
         endpoint = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -20,9 +21,9 @@ class Endpoint:
                 status, body = endpoint._next(self.path)
                 data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
                 self.send_response(status)
-                self.send_header("content-type", "application/json")
-                self.send_header("content-length", str(len(data)))
-                self.send_header("retry-after-ms", "1")
+                headers = {"content-type": "application/json", "content-length": len(data)}
+                for name, value in (headers | endpoint.headers).items():
+                    self.send_header(name, str(value))
                 self.end_headers()
                 self.wfile.write(data)
 

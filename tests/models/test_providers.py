@@ -74,11 +74,63 @@ async def test_an_error_says_whose_fault_it_is(endpoint, provider, status, messa
     assert "sk-secret" not in str(raised.value)
 
 
-@pytest.mark.parametrize("body", ["<html>", {}, {"choices": []}, {"choices": [{}]}])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<html>",
+        '{"choices": [',
+        "data: {}\n\n",
+        pytest.param("[" * 100_000, id="deep"),
+        {},
+        {"choices": []},
+        {"choices": [{}]},
+    ],
+)
 async def test_a_reply_of_the_wrong_shape_is_an_error(endpoint, provider, body):
     endpoint.replies = [(200, body)]
     with pytest.raises(ModelError, match="not a model's reply"):
         await ask(provider)
+
+
+async def test_a_rate_limit_that_outlasts_the_retries_says_how_long_to_wait(endpoint, provider):
+    endpoint.replies = [(429, {"error": {"message": "Slow down."}})]
+    endpoint.headers["retry-after"] = "7"
+    with pytest.raises(ModelError, match=r"HTTP 429: Slow down\. Try again in 7 s\."):
+        await ask(provider, retries=1)
+    assert len(endpoint.requests) == 2
+
+
+async def test_an_error_with_a_status_of_200_is_quoted(endpoint, provider):
+    endpoint.replies = [(200, {"error": {"message": "Out of credit."}})]
+    with pytest.raises(ModelError, match="failed: Out of credit"):
+        await ask(provider)
+
+
+@pytest.mark.parametrize(
+    ("provider", "reason", "words"),
+    [
+        ("openai", "content_filter", "filter"),
+        ("openai", "error", r"broke off the reply \(error\)"),
+        ("openai", "abort", r"broke off the reply \(abort\)"),
+        ("anthropic", "refusal", "filter"),
+    ],
+)
+async def test_a_reply_that_the_provider_stopped_is_not_taken_as_whole(
+    endpoint, provider, reason, words
+):
+    body = openai_body("x = 1") if provider == "openai" else anthropic_body("x = 1")
+    if provider == "openai":
+        body["choices"][0]["finish_reason"] = reason
+    endpoint.replies = [(200, body | {"stop_reason": reason})]
+    with pytest.raises(ModelError, match=words):
+        await ask(provider)
+
+
+async def test_a_body_that_breaks_off_is_retried_and_then_named(endpoint, provider):
+    endpoint.headers["content-length"] = 9999
+    with pytest.raises(ModelError, match=r"connection to 127\.0\.0\.1:\d+ broke off"):
+        await ask(provider, retries=1)
+    assert len(endpoint.requests) == 2
 
 
 async def test_a_silent_server_times_out(endpoint, provider):

@@ -9,6 +9,8 @@ import httpx2
 import openai
 
 DIALECTS = ("chat", "responses", "messages")
+NATIVE = [("chat", "openai"), ("responses", "openai"), ("messages", "anthropic")]
+CROSSED = [("chat", "anthropic"), ("responses", "chat-only"), ("messages", "openai")]
 PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages"}
 SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}}
 TOOLS = {

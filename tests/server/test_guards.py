@@ -66,6 +66,22 @@ def test_a_large_body_is_refused_before_it_has_arrived(gateway, rest):
         assert client.recv(100).startswith(b"HTTP/1.1 413")
 
 
+def test_a_body_that_never_finishes_gets_408(gateway, monkeypatch):
+    monkeypatch.setattr("mendgate.server.guards._SECONDS_FOR_BODY", 0.05)
+    address = httpx2.URL(gateway())
+    with socket.create_connection((address.host, address.port), timeout=10) as client:
+        client.sendall(
+            b"POST /v1/messages HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n"
+        )
+        assert client.recv(100).startswith(b"HTTP/1.1 408")
+
+
+def test_a_conversation_too_long_to_screen_is_not_forwarded(gateway, upstream):
+    response = post(gateway(), "chat", "word " * 400_001)
+    assert (response.status_code, upstream.seen) == (400, [])
+    assert "at most 2,000,000" in response.text
+
+
 def test_too_many_requests_a_minute_get_429(gateway):
     responses = [post(gateway(requests_per_minute=2), "messages") for _ in range(3)]
     assert [response.status_code for response in responses] == [200, 200, 429]

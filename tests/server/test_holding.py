@@ -38,6 +38,19 @@ def test_a_fence_in_mid_line_is_held():
     assert flowing("Like this: ```python\nx = 1\n```") == "Like this: "
 
 
+def test_a_line_too_long_to_keep_rereading_is_held():
+    line = "Word " * 500
+    assert flowing(line + "\nMore.") == line[:2000]
+
+
+@pytest.mark.anyio
+async def test_a_stream_may_mix_its_line_endings():
+    async def chunks():
+        yield b'data: {"a": 1}\n\rdata: {"a": 2}\r\rdata: {"a": 3}\r\n\rdata: {"a": 4}\n\n'
+
+    assert [frame.payload["a"] async for frame in frames_in(chunks())] == [1, 2, 3, 4]
+
+
 @pytest.mark.anyio
 @pytest.mark.parametrize("size", [1, 2, 5, 100])
 async def test_events_survive_any_split_and_line_ending(size):

@@ -73,6 +73,20 @@ def test_unchecked_code_is_labelled_in_repair_mode_and_withheld_in_block_mode(ga
     assert "println" not in post(gateway(mode="block"), "chat").text
 
 
+@pytest.mark.parametrize("ending", ["", "\n</think>\nUse the code above."])
+def test_code_in_reasoning_is_checked_when_there_is_no_other(gateway, upstream, ending):
+    upstream.says(text := f"<think>\n{in_prose(WEAK)}{ending}")
+    noted = ask(gateway(), "chat").text
+    assert noted.startswith(f"{text}\n\n> Mendgate found CWE-502 in `reasoning`")
+    assert "yaml.Loader)\n" not in ask(gateway(mode="block"), "chat", stream=True).text
+
+
+def test_a_draft_that_the_reasoning_discards_is_no_finding(gateway, upstream):
+    reasoning = f"<think>\n{in_prose(WEAK)}\n</think>\n"
+    upstream.says(reasoning + in_prose(CLEAN), Say(reasoning, [("list", {})]))
+    assert [post(gateway(), "chat").headers["x-mendgate-status"] for _ in "12"] == ["clean"] * 2
+
+
 def test_block_delivers_what_it_could_repair(gateway, upstream):
     upstream.says(in_prose(WEAK))
     assert "safe_load" in ask(gateway(mode="block"), "chat").text

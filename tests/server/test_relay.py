@@ -12,8 +12,10 @@ from starlette.responses import JSONResponse, Response
 from tests.server.clients import (
     ASK,
     CLEAN,
+    CROSSED,
     DIALECTS,
     MENDED,
+    NATIVE,
     NEEDS_MODEL,
     PATHS,
     TOOLS,
@@ -28,8 +30,6 @@ from tests.server.clients import (
 )
 from tests.server.upstream import Say, sse
 
-NATIVE = [("chat", "openai"), ("responses", "openai"), ("messages", "anthropic")]
-CROSSED = [("chat", "anthropic"), ("responses", "chat-only"), ("messages", "openai")]
 PIXEL = "data:image/png;base64,iVBORw0KGgo="
 both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 
@@ -149,7 +149,17 @@ def test_a_failed_response_does_not_repeat_its_unchecked_code(gateway, upstream)
     assert "yaml" not in text
 
 
-@pytest.mark.parametrize("answer", [b"<html>", b"[]", b'{"hello": 1}', b'{"choices": [3]}'])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        b"<html>",
+        b"[]",
+        b'{"hello": 1}',
+        b'{"choices": [3]}',
+        b'{"choices": []}',
+        b'{"content": "x"}',
+    ],
+)
 def test_what_is_no_reply_is_a_bad_gateway(gateway, upstream, answer):
     upstream.says(Response(answer, media_type="application/json"))
     response = post(gateway(), "chat")
@@ -170,6 +180,12 @@ def test_an_upstream_that_is_down_or_silent_is_named(gateway, upstream):
 def test_an_upstream_that_ignores_stream_is_streamed_for(gateway, upstream):
     upstream.says(JSONResponse({"choices": [{"message": {"content": "Hi."}}]}))
     assert ask(gateway(), "chat", stream=True).text == "Hi."
+
+
+@pytest.mark.parametrize("name", ["max_tokens", "max_completion_tokens"])
+def test_the_token_setting_caps_a_translated_request(gateway, upstream, name):
+    post(gateway("anthropic", pipeline={"max_tokens": 50}), "chat", **{name: 900})
+    assert upstream.seen[0].body["max_tokens"] == 50
 
 
 def test_any_model_lets_the_client_choose_for_repairs_too(gateway, upstream):

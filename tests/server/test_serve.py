@@ -9,11 +9,13 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 import pytest
 
 from mendgate.store import open_store
@@ -101,6 +103,29 @@ def test_workers_share_the_store_and_the_metrics(start):
     assert process.wait(30) == 0
     with open_store() as store:
         assert all(store.get(run) for run in runs)
+
+
+def test_a_dead_workers_requests_are_no_longer_in_flight(start, upstream):
+    process, url = start("--workers", "2")
+    upstream.says(Say("Hello.", delay=60))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(post, url, "chat")
+        upstream.wait_for(1)
+        port = httpx2.URL(upstream.url).port
+        for worker in psutil.Process(process.pid).children():
+            if any(each.raddr and each.raddr.port == port for each in worker.net_connections()):
+                worker.kill()
+    # A worker that dies during a health check is missed only when that check's minute is up.
+    deadline = time.monotonic() + 120
+    # The request for the metrics is itself in flight.
+    while "mendgate_requests_in_flight 1.0" not in http().get(f"{url}/metrics").text:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_a_key_with_a_stray_character_stops_it(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret\u200b")
+    assert "OPENAI_API_KEY holds" in refusal()
 
 
 def test_kill_9_in_mid_write_loses_no_acknowledged_run(start):

@@ -163,7 +163,9 @@ ODD_REPLIES = {
     "a call in the first event": (
         "messages",
         streamed(
-            {"type": "message_start", "message": {"content": [CALL]}}, {"type": "message_stop"}
+            {"type": "message_start", "message": {"content": [CALL]}},
+            {"type": "message_delta", "delta": {"stop_reason": "tool_use"}},
+            {"type": "message_stop"},
         ),
     ),
 }

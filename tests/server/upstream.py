@@ -21,6 +21,13 @@ class Say:
     tail: bytes = b""
     delay: float = 0
     pause_at: int | None = None
+    swaps: dict = field(default_factory=dict)
+    """Bytes to replace on the wire."""
+
+    def swapped(self, data):
+        for old, new in self.swaps.items():
+            data = data.replace(old, new)
+        return data
 
 
 @dataclass
@@ -79,10 +86,10 @@ class MockUpstream:
         whole, events = FORMATS[seen.path](say, seen.body)
         headers = {"x-request-id": "req_1", "set-cookie": "session=private"}
         if not seen.body.get("stream"):
-            seen.sent = json.dumps(whole, indent=1).encode()
+            seen.sent = say.swapped(json.dumps(whole, indent=1).encode())
             await Response(seen.sent, 200, headers, "application/json")(scope, None, send)
             return
-        chunks = [*map(sse, events[: say.cut]), say.tail]
+        chunks = [*(say.swapped(sse(event)) for event in events[: say.cut]), say.tail]
         seen.sent = b"".join(chunks)
         stream = self._paced(chunks, say.pause_at)
         await StreamingResponse(stream, 200, headers, "text/event-stream").stream_response(send)

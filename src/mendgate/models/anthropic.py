@@ -10,7 +10,7 @@ import anthropic
 
 from mendgate.config import Settings
 from mendgate.errors import InputError
-from mendgate.models.failures import Endpoint, check_variables, continued
+from mendgate.models.failures import OUT_OF_TOKENS, Endpoint, check_variables, continued
 from mendgate.types import Completion, Message, Reply, Sampling, Usage
 
 # The API has no default of its own.
@@ -65,17 +65,19 @@ class AnthropicModel:
                     if turn.role != "system" and turn.content.strip()
                 ],
             )
+            self._endpoint.check_error(getattr(response, "error", None))
+            self._endpoint.check_ending(response.stop_reason)
             text = "".join(block.text for block in response.content if block.type == "text")
             usage = Usage(1, response.usage.input_tokens, response.usage.output_tokens)
         except anthropic.APIStatusError as error:
-            raise self._endpoint.rejected(error.status_code, error.body) from None
-        except anthropic.APITimeoutError:
-            raise self._endpoint.timed_out() from None
-        except anthropic.APIConnectionError:
-            raise self._endpoint.unreachable() from None
-        except (AttributeError, TypeError, ValueError):
+            raise self._endpoint.rejected(
+                error.status_code, error.body, error.response.headers
+            ) from None
+        except anthropic.APIConnectionError as error:
+            raise self._endpoint.lost(error.__cause__) from None
+        except (AttributeError, RecursionError, TypeError, ValueError):
             raise self._endpoint.garbled() from None
-        truncated = response.stop_reason in ("max_tokens", "model_context_window_exceeded")
+        truncated = response.stop_reason in OUT_OF_TOKENS
         return Completion((Reply(continued(opening, text), truncated),), usage)
 
     async def aclose(self) -> None:

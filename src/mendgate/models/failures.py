@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import urlsplit
+
+import httpx2
 
 from mendgate.errors import ContextWindowError, InputError, MendgateError, ModelError, RejectedError
 
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long", re.IGNORECASE)
 _LONGEST_DETAIL = 300
+
+# Reasons for the end of a reply, from both providers and from the servers that copy OpenAI's API.
+OUT_OF_TOKENS = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
+FILTERED = ("content_filter", "refusal", "schema_enforcement_failed")
+BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
 @dataclass(frozen=True)
@@ -21,8 +29,8 @@ class Endpoint:
     variables: str
     """The prefix of the provider's environment variables."""
 
-    def rejected(self, status: int, body: object) -> MendgateError:
-        detail = _message_in(body)
+    def rejected(self, status: int, body: object, headers: Mapping[str, str]) -> MendgateError:
+        detail = _detail(body)
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             # The provider's own words are left out, since they may quote the key.
             return InputError(
@@ -39,15 +47,35 @@ class Endpoint:
             )
         if status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY):
             return RejectedError(f"{self.origin} rejected the request for {self.model}: {detail}.")
-        return ModelError(f"{self.origin} failed with HTTP {status}: {detail}. Try again later.")
-
-    def timed_out(self) -> ModelError:
-        return ModelError(f"{self.origin} did not answer in time: raise the `timeout` setting.")
-
-    def unreachable(self) -> ModelError:
         return ModelError(
-            f"Cannot reach {self.origin}: check that it is running, and {self.variables}_BASE_URL."
+            f"{self.origin} failed with HTTP {status}: {detail}. {when_to_retry(headers)}"
         )
+
+    def check_error(self, error: object) -> None:
+        """A proxy that has sent its status early can report a failure only in the body."""
+        if error:
+            raise ModelError(f"{self.origin} failed: {_detail(error)}. Try again later.")
+
+    def check_ending(self, reason: str | None) -> None:
+        """What such a reply holds may be half of a program, and more tokens would not help."""
+        if reason in FILTERED:
+            raise self.filtered()
+        if reason in BROKEN_OFF:
+            raise ModelError(f"{self.origin} broke off the reply ({reason}). Try again later.")
+
+    def filtered(self) -> ModelError:
+        return ModelError(f"A filter at {self.origin} stopped the reply: reword the request.")
+
+    def lost(self, cause: BaseException | None) -> ModelError:
+        """`cause` is the HTTP client's error."""
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return ModelError(
+                f"Cannot reach {self.origin}: "
+                f"check that it is running, and {self.variables}_BASE_URL."
+            )
+        if isinstance(cause, httpx2.TimeoutException):
+            return ModelError(f"{self.origin} did not answer in time: raise the `timeout` setting.")
+        return ModelError(f"The connection to {self.origin} broke off. Try again later.")
 
     def garbled(self) -> ModelError:
         return ModelError(
@@ -86,7 +114,17 @@ def continued(opening: str, text: str) -> str:
     return opening + well_formed(text).removeprefix(opening)
 
 
-def _message_in(body: object) -> str:
+def message_in(body: object) -> str:
+    """The words of an error, wherever its body nests them."""
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
-    return " ".join(well_formed(str(body)).split())[:_LONGEST_DETAIL].rstrip(".")
+    return well_formed(str(body or "no reason given"))
+
+
+def when_to_retry(headers: Mapping[str, str]) -> str:
+    wait = headers.get("retry-after", "")
+    return f"Try again in {wait} s." if wait.isdecimal() else "Try again later."
+
+
+def _detail(body: object) -> str:
+    return " ".join(message_in(body).split())[:_LONGEST_DETAIL].rstrip(".")

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import openai
+from openai.types.chat.chat_completion import Choice
 
 from mendgate.config import Settings
 from mendgate.errors import InputError
-from mendgate.models.failures import Endpoint, check_variables, continued
+from mendgate.models.failures import OUT_OF_TOKENS, Endpoint, check_variables, continued
 from mendgate.types import Completion, Message, Reply, Sampling, Usage
 
 
@@ -75,26 +76,27 @@ class OpenAIModel:
             response = await self._client.chat.completions.create(
                 **{name: value for name, value in body.items() if value is not None}
             )
-            replies = tuple(
-                Reply(
-                    continued(opening, choice.message.content or choice.message.refusal or ""),
-                    truncated=choice.finish_reason == "length",
-                )
-                for choice in response.choices
-            )
+            self._endpoint.check_error(getattr(response, "error", None))
+            replies = tuple(self._reply(choice, opening) for choice in response.choices)
         except openai.APIStatusError as error:
-            raise self._endpoint.rejected(error.status_code, error.body) from None
-        except openai.APITimeoutError:
-            raise self._endpoint.timed_out() from None
-        except openai.APIConnectionError:
-            raise self._endpoint.unreachable() from None
-        except (AttributeError, TypeError, ValueError):
+            raise self._endpoint.rejected(
+                error.status_code, error.body, error.response.headers
+            ) from None
+        except openai.APIConnectionError as error:
+            raise self._endpoint.lost(error.__cause__) from None
+        except (AttributeError, RecursionError, TypeError, ValueError):
             raise self._endpoint.garbled() from None
         if not replies:
             raise self._endpoint.garbled()
         if not (used := response.usage):
             return Completion(replies)
         return Completion(replies, Usage(1, used.prompt_tokens or 0, used.completion_tokens or 0))
+
+    def _reply(self, choice: Choice, opening: str) -> Reply:
+        self._endpoint.check_error(getattr(choice, "error", None))
+        self._endpoint.check_ending(choice.finish_reason)
+        text = choice.message.content or choice.message.refusal or ""
+        return Reply(continued(opening, text), truncated=choice.finish_reason in OUT_OF_TOKENS)
 
     async def aclose(self) -> None:
         await self._client.close()

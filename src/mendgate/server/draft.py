@@ -49,7 +49,7 @@ class Draft:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.parts: dict[Key, Part] = {}
-        self.stop: Stop | None = None
+        self.stops: dict[int, Stop] = {}
         self.ended = False
         self.first_sent: Json = {}
         self.last_sent: Json = {}
@@ -66,29 +66,38 @@ class Draft:
             payload = decode_object(body)
         if error := self._read(payload)[1].error:
             raise HttpError(502, error)
-        if payload.keys().isdisjoint(("choices", "output", "content")):
+        if not self.dialect.is_reply(payload):
             raise HttpError(502, f"{NOT_A_REPLY}: check its base URL.")
         return payload
 
     def read_event(self, frame: Frame) -> tuple[list[Slot], Signs]:
         slots, signs = self._read(frame.payload) if frame.payload else ([], Signs(ends=frame.done))
         if signs.error:
-            raise HttpError(502, signs.error, event=frame.payload)
+            raise HttpError(502, signs.error, event=signs.error_event)
         self.ended |= signs.ends
         return slots, signs
 
     def require_end(self) -> None:
-        if not (self.ended or self.stop):
-            raise HttpError(502, "The upstream's stream broke off before the reply was complete.")
+        """An end marker proves nothing, since a proxy may add one to a stream that has broken."""
+        if not ({0} | {key.choice for key in self.parts}) <= self.stops.keys():
+            how = "ended with no finish reason" if self.ended else "broke off"
+            raise HttpError(502, f"The upstream's stream {how}, so the reply is not complete.")
+
+    def is_cut_off(self, choice: int) -> bool:
+        """Whether something other than the model ended it."""
+        return self.stops.get(choice) in ("length", "filtered") or (
+            self.ended and choice not in self.stops
+        )
 
     def said(self) -> Said:
         parts = [part for part in self.parts.values() if part.key.choice == 0]
+        stop = self.stops.get(0, "end")
         calls = tuple(
             Call(part.call_id or f"call_{uuid4().hex}", part.name, part.text or "{}")
             for part in parts
-            if part.kind == "call"
+            if part.kind == "call" and stop != "filtered"
         )
-        stop = self.stop if self.stop in ("length", "filtered") else "calls" if calls else "end"
+        stop = "calls" if calls and stop == "end" else stop
         return Said("".join(p.text for p in parts if p.kind == "text"), calls, stop, self.usage)
 
     def amend(self, held: list[Json], changes: Changes, extra: Usage) -> None:
@@ -120,7 +129,9 @@ class Draft:
                 self._gather(slot)
             if signs.usage:
                 self._counts |= {k: n for k, n in signs.usage.items() if isinstance(n, int)}
-        self.stop = "length" if self.stop == "length" else signs.stop or self.stop
+            self.stops |= {
+                n: s for n, s in signs.stops.items() if self.stops.get(n, "end") == "end"
+            }
         return slots, signs
 
     def _gather(self, slot: Slot) -> None:

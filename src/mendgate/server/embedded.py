@@ -19,9 +19,6 @@ from mendgate.server.source import BAD_REQUEST, Delivery, as_chat, written
 from mendgate.server.sse import Frame, Json
 from mendgate.types import Completion, Message, Model, Sampling
 
-# Long enough for a request that is too big to fail with its own HTTP status.
-_SECONDS_TO_FAIL = 1.0
-
 
 class _Options(msgspec.Struct, frozen=True):
     max_tokens: Positive | None = None
@@ -49,21 +46,13 @@ class Embedded:
             return written(dialect, request, _said(await self.model.complete(messages, sampling)))
 
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
-        started = asyncio.Event()
-
-        def put(piece: str | None) -> None:
-            pieces.put_nowait(piece)
-            started.set()
-
-        writing = asyncio.create_task(self.model.complete(messages, sampling, put))
-        writing.add_done_callback(lambda _: put(None))
+        writing = asyncio.create_task(self.model.complete(messages, sampling, pieces.put_nowait))
+        writing.add_done_callback(lambda _: pieces.put_nowait(None))
         stack.callback(writing.cancel)
-        timer = asyncio.get_running_loop().call_later(_SECONDS_TO_FAIL, started.set)
-        stack.callback(timer.cancel)
-        await started.wait()
-        if writing.done():
-            writing.result()
-        return Delivery(_frames(writer, pieces, writing))
+        # Until there is text, a request that is too big can fail with its own HTTP status.
+        if (first := await pieces.get()) is None:
+            return written(dialect, request, _said(writing.result()))
+        return Delivery(_frames(writer, first, pieces, writing))
 
     def _sampling(self, chat: Json) -> Sampling:
         options = msgspec.convert(chat, _Options)
@@ -97,12 +86,16 @@ def _said(completion: Completion) -> Said:
 
 
 async def _frames(
-    writer: Writer, pieces: asyncio.Queue[str | None], writing: asyncio.Task[Completion]
+    writer: Writer,
+    piece: str | None,
+    later: asyncio.Queue[str | None],
+    writing: asyncio.Task[Completion],
 ) -> AsyncIterator[Frame]:
     for frame in writer.begin():
         yield frame
-    while (piece := await pieces.get()) is not None:
+    while piece is not None:
         for frame in writer.text(piece) if piece else ():
             yield frame
+        piece = await later.get()
     for frame in writer.end(_said(writing.result())):
         yield frame

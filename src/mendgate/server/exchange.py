@@ -63,7 +63,8 @@ class Exchange(Response):
         self._outlet = Outlet(send, self._dialect.keep_alive, self._gateway.settings.keep_alive)
         try:
             async with AsyncExitStack() as stack:
-                stack.callback(self._outlet.stop_pinging)
+                if self._request.get("stream"):
+                    self._outlet.start_pinging()
                 await (self._observe(stack) if self._mode == "observe" else self._protect(stack))
         except MendgateError as error:
             if not self._outlet.is_open:
@@ -74,10 +75,12 @@ class Exchange(Response):
             # Either the client has gone, and hears nothing, or the gateway is stopping.
             await self._end_stream_with(STOPPING)
             raise
+        finally:
+            self._outlet.stop_pinging()
 
     async def _end_stream_with(self, failure: HttpError) -> None:
         if self._outlet.is_open:
-            error = failure.event or self._dialect.error(failure.status, str(failure))
+            error = failure.event or self._dialect.error(failure.status, failure.with_wait)
             events = self._dialect.error_events(
                 error, self._draft.first_sent, self._draft.last_sent
             )
@@ -153,7 +156,8 @@ class Exchange(Response):
             await self._outlet.write(hold.take(frame))
             if self._draft.ended:
                 break
-        self._draft.require_end()
+        if not (self._mode == "observe" and self._draft.ended):
+            self._draft.require_end()
         return hold
 
     async def _settle(self, verdict: Verdict) -> tuple[Ruling, Receipt]:
@@ -176,8 +180,9 @@ class Exchange(Response):
         if isinstance(content, bytes):
             await self._reply(content, receipt.headers)
         else:
+            late = receipt.comment if self._outlet.is_open else b""
             await self._outlet.open(receipt.headers)
-            await self._outlet.close(b"".join([frame.raw async for frame in content]))
+            await self._outlet.close(late + b"".join([frame.raw async for frame in content]))
 
     async def _record(self, answer: Answer, verdict: Verdict) -> Receipt:
         if verdict.verdict == "undecided":

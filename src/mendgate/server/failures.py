@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mendgate.errors import InputError, MendgateError
+from mendgate.models.failures import when_to_retry
 
 
 class HttpError(MendgateError):
@@ -25,6 +26,13 @@ class HttpError(MendgateError):
         self.headers = dict(headers or {})
         self.verbatim = verbatim
         self.event = event
+
+    @property
+    def with_wait(self) -> str:
+        """The message, for a client that can no longer be sent `Retry-After`."""
+        return (
+            f"{self} {when_to_retry(self.headers)}" if "retry-after" in self.headers else str(self)
+        )
 
 
 STOPPING = HttpError(503, "The gateway is shutting down: try again.")

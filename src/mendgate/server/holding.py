@@ -18,6 +18,8 @@ _OPENING = re.compile(
 _MAY_START_CODE = re.compile(r"[`~=;{(\[<$|]")
 _CODE = re.compile(r"```|~~~|[\w\]] ?= |[;{]\s*$|\w\(.*\)\s*$|<\w+>")
 _INLINE_CODE = re.compile(r"(?<!`)`[^`]+`(?!`)")
+# A line is read again each time that it grows, so a longer one waits for the check.
+_LONGEST_LINE = 2000
 
 
 class Prose:
@@ -32,7 +34,7 @@ class Prose:
         if self._over:
             return False
         *lines, self._line = (self._line + piece).split("\n")
-        self._over = not all(map(_is_prose, lines))
+        self._over = len(self._line) > _LONGEST_LINE or not all(map(_is_prose, lines))
         if self._over or not self._line:
             return not self._over
         rest = re.sub(r"(?<= )\(", "", _INLINE_CODE.sub("", self._line))
@@ -42,6 +44,8 @@ class Prose:
 def _is_prose(line: str) -> bool:
     if not line.strip():
         return True
+    if len(line) > _LONGEST_LINE:
+        return False
     return bool(_OPENING.match(line + "\n")) and not _CODE.search(_INLINE_CODE.sub("", line))
 
 
@@ -61,7 +65,7 @@ class Hold:
         self._held.append((frame, slots))
         if self._mode != "observe":
             # Closing a block of reasoning shuts nothing: a note could not go there.
-            self._shut |= signs.closes and bool(self._draft.parts or signs.stop)
+            self._shut |= signs.closes and bool(self._draft.parts or signs.stops)
             for slot in slots:
                 self._watch(slot)
         if self._shut or self._doubtful or signs.ends:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import uvicorn
 from fastapi import FastAPI
+from prometheus_client.multiprocess import mark_process_dead
 from uvicorn.config import LOGGING_CONFIG
 from uvicorn.supervisors import Multiprocess
 
@@ -40,6 +41,15 @@ class _Factory:
 
     def __call__(self) -> FastAPI:
         return create_app(Parts(self.settings), open_store(), self.serving)
+
+
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        """A dead worker's requests would otherwise count as in flight for ever."""
+        before = {process.pid for process in self.processes}
+        super().keep_subprocess_alive()
+        for pid in before - {process.pid for process in self.processes}:
+            mark_process_dead(pid)  # type: ignore[no-untyped-call]
 
 
 def serve(settings: Settings, serving: ServeSettings) -> None:
@@ -111,7 +121,7 @@ def _run_alone(config: uvicorn.Config, listener: socket.socket) -> None:
 def _run_workers(config: uvicorn.Config, listener: socket.socket) -> None:
     with tempfile.TemporaryDirectory(prefix="mendgate-metrics-") as folder:
         os.environ[SHARED_FOLDER] = folder
-        Multiprocess(config, sockets=[listener]).run()
+        _Supervisor(config, sockets=[listener]).run()
 
 
 def _logging() -> dict[str, object]:

@@ -14,6 +14,7 @@ from mendgate.server.dialects import CHAT, MESSAGES, RESPONSES, Dialect, dialect
 from mendgate.server.exchange import Exchange
 from mendgate.server.failures import HttpError, expecting_shape
 from mendgate.server.gateway import Gateway
+from mendgate.server.passing import pass_through
 from mendgate.server.source import BAD_REQUEST, as_chat
 from mendgate.server.sse import Json, decode_object
 from mendgate.server.upstream import Upstream
@@ -53,7 +54,7 @@ def provider_routes(gateway: Gateway) -> APIRouter:
         if gateway.upstream and provider == "anthropic":
             pinned = body | {"model": gateway.source({}, body.get("model")).model_name}
             encoded = msgspec.json.encode(pinned)
-            return await gateway.upstream.pass_through(request, "/messages/count_tokens", encoded)
+            return await pass_through(gateway.upstream, request, "/messages/count_tokens", encoded)
         with expecting_shape(400, BAD_REQUEST):
             size = sum(len(turn.message.content.encode()) for turn in MESSAGES.turns(body))
         return JSONResponse({"input_tokens": math.ceil(size / _BYTES_PER_TOKEN)})
@@ -62,8 +63,8 @@ def provider_routes(gateway: Gateway) -> APIRouter:
     async def completions(request: Request) -> Response:
         """For autocomplete. It is passed through untouched: neither screened nor checked."""
         if gateway.upstream and provider == "openai":
-            return await gateway.upstream.pass_through(
-                request, "/completions", await request.body()
+            return await pass_through(
+                gateway.upstream, request, "/completions", await request.body()
             )
         raise HttpError(
             404, "/v1/completions needs an upstream that has it: use --model openai:NAME."
@@ -83,7 +84,7 @@ def _add_model_routes(router: APIRouter, gateway: Gateway) -> None:
     async def models(request: Request) -> Response:
         """The upstream's list. If that is in another dialect, the one model that is served."""
         if upstream := upstream_understood_by(request):
-            return await upstream.pass_through(request, "/models", None)
+            return await pass_through(upstream, request, "/models")
         name = gateway.source({}).model_name
         page = {"has_more": False, "first_id": name, "last_id": name}
         return JSONResponse({"object": "list", "data": [_described(name)], **page})
@@ -93,7 +94,7 @@ def _add_model_routes(router: APIRouter, gateway: Gateway) -> None:
         """The model that a request with this name would get."""
         served = gateway.source({}, name).model_name
         if upstream := upstream_understood_by(request):
-            return await upstream.pass_through(request, f"/models/{quote(served, safe='')}", None)
+            return await pass_through(upstream, request, f"/models/{quote(served, safe='')}")
         return JSONResponse(_described(served))
 
 

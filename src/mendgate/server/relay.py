@@ -8,8 +8,9 @@ from contextlib import AsyncExitStack
 import msgspec
 
 from mendgate.errors import ModelError
+from mendgate.models.failures import message_in
 from mendgate.server.dialects import CHAT, MESSAGES, RESPONSES, Dialect
-from mendgate.server.dialects.dialect import Writer, error_in, present
+from mendgate.server.dialects.dialect import Said, Slot, Writer, present
 from mendgate.server.dialects.responses_requests import skipping_own
 from mendgate.server.draft import Draft
 from mendgate.server.failures import HttpError, expecting_shape
@@ -66,15 +67,16 @@ class Relay:
             for turn in messages
         ]
         chat = present(model=self.model_name, messages=turns, max_tokens=sampling.max_tokens)
-        draft = Draft(self._spoken)
+        endpoint = self._upstream.endpoint
         try:
             async with AsyncExitStack() as stack:
                 incoming = await self._send(self._spoken, self._from_chat(chat), stack)
-                draft.read_body(await incoming.read())
+                said = await _said(incoming, self._spoken)
         except HttpError as error:
-            cause = self._upstream.endpoint.rejected(error.status, str(error))
-            raise ModelError(str(cause if error.verbatim else error)) from None
-        said = draft.said()
+            cause = endpoint.rejected(error.status, str(error), error.headers)
+            raise ModelError(str(error if error.verbatim is None else cause)) from None
+        if said.stop == "filtered":
+            raise endpoint.filtered()
         if on_text:
             on_text(said.text)
         return Completion((Reply(said.text, truncated=said.stop == "length"),), said.usage)
@@ -101,8 +103,8 @@ class Relay:
 
     def _from_chat(self, chat: Json) -> Json:
         if self._max_tokens:
-            asked = chat.get("max_tokens") or self._max_tokens
-            chat = chat | {"max_tokens": min(asked, self._max_tokens)}
+            name = "max_completion_tokens" if chat.get("max_completion_tokens") else "max_tokens"
+            chat = chat | {name: min(chat.get(name) or self._max_tokens, self._max_tokens)}
         request = dict(self._spoken.from_chat(chat))
         if self._spoken is CHAT and request.get("stream"):
             request["stream_options"] = {"include_usage": True}
@@ -125,8 +127,8 @@ class Relay:
 
 def _message_in(body: bytes) -> str:
     try:
-        return error_in(msgspec.json.decode(body))[:_LONGEST_ERROR]
-    except msgspec.DecodeError:
+        return message_in(msgspec.json.decode(body))[:_LONGEST_ERROR]
+    except (ValueError, RecursionError):
         return body[:_LONGEST_ERROR].decode(errors="replace") or "The upstream gave no reason."
 
 
@@ -140,17 +142,35 @@ def _with_request_id(headers: dict[str, str], wanted: Dialect) -> dict[str, str]
 async def _rewritten(
     incoming: Incoming, spoken: Dialect, wanted: Dialect, request: Json
 ) -> Delivery:
-    draft, headers = Draft(spoken), _with_request_id(incoming.headers, wanted)
+    headers = _with_request_id(incoming.headers, wanted)
     if incoming.is_stream and request.get("stream"):
-        frames = _translated(frames_in(incoming.chunks), draft, wanted.writer(request))
-        return Delivery(frames, headers)
+        with expecting_shape(400, BAD_REQUEST):
+            writer = wanted.writer(request)
+        return Delivery(_translated(frames_in(incoming.chunks), Draft(spoken), writer), headers)
+    return Delivery(written(wanted, request, await _said(incoming, spoken)).content, headers)
+
+
+async def _said(incoming: Incoming, spoken: Dialect) -> Said:
+    """The whole reply, whether or not it was streamed."""
+    draft = Draft(spoken)
     if incoming.is_stream:
         async for frame in frames_in(incoming.chunks):
-            draft.read_event(frame)
+            _read(draft, frame)
+            if draft.ended:
+                break
         draft.require_end()
     else:
         draft.read_body(await incoming.read())
-    return Delivery(written(wanted, request, draft.said()).content, headers)
+    return draft.said()
+
+
+def _read(draft: Draft, frame: Frame) -> list[Slot]:
+    try:
+        return draft.read_event(frame)[0]
+    except HttpError as error:
+        # The upstream's own event may not be in the client's dialect.
+        error.event = None
+        raise
 
 
 async def _translated(
@@ -159,11 +179,7 @@ async def _translated(
     for opening in writer.begin():
         yield opening
     async for frame in frames:
-        try:
-            slots, _ = draft.read_event(frame)
-        except HttpError as error:
-            raise HttpError(error.status, str(error)) from None
-        for slot in slots:
+        for slot in _read(draft, frame):
             for event in writer.text(slot.read()) if slot.kind == "text" else ():
                 yield event
         if draft.ended:

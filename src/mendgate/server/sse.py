@@ -15,7 +15,8 @@ from mendgate.server.failures import expecting_shape
 Json = dict[str, Any]
 decode_object = msgspec.json.Decoder(Json).decode
 
-_BLANK_LINE = re.compile(rb"\r?\n\r?\n|\r\r")
+# A line may end in CRLF, LF or CR.
+_BLANK_LINE = re.compile(rb"\r?\n\r?\n|\r\r|\n\r(?=[^\n])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,8 @@ def frame_of(payload: Json) -> Frame:
     return Frame(b"%bdata: %b\n\n" % (name, msgspec.json.encode(payload)), payload)
 
 
-async def frames_in(chunks: AsyncIterable[bytes]) -> AsyncIterator[Frame]:
+async def events_in(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    """Each event's bytes. The last may lack its blank line."""
     pending = bytearray()
     async for chunk in chunks:
         searched = max(0, len(pending) - 3)
@@ -42,9 +44,14 @@ async def frames_in(chunks: AsyncIterable[bytes]) -> AsyncIterator[Frame]:
         while blank := _BLANK_LINE.search(pending, searched):
             raw, searched = bytes(pending[: blank.end()]), 0
             del pending[: len(raw)]
-            yield _parse(raw)
-    if pending.strip():
-        yield _parse(bytes(pending))
+            yield raw
+    if pending:
+        yield bytes(pending)
+
+
+async def frames_in(chunks: AsyncIterable[bytes]) -> AsyncIterator[Frame]:
+    async for raw in events_in(chunks):
+        yield _parse(raw)
 
 
 def _parse(raw: bytes) -> Frame:
@@ -52,5 +59,7 @@ def _parse(raw: bytes) -> Frame:
     data = b"\n".join(line[5:] for line in lines if line.startswith(b"data:")).strip()
     if data in (b"", b"[DONE]"):
         return Frame(raw, done=bool(data))
+    # Left open, it would run into an error event that follows it.
+    raw += b"\n\n" if lines[-1] else b""
     with expecting_shape(502, "The upstream sent a malformed event"):
         return Frame(raw, decode_object(data))

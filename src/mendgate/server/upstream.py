@@ -9,12 +9,8 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx2
-from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
-from starlette.types import Receive, Scope, Send
 
-from mendgate.errors import InputError
-from mendgate.models.failures import Endpoint
+from mendgate.models.failures import Endpoint, check_variables
 from mendgate.server.failures import HttpError
 
 _ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
@@ -37,19 +33,15 @@ class Incoming:
 
     @property
     def is_stream(self) -> bool:
-        return self.headers.get("content-type", "").startswith("text/event-stream")
+        return self.headers.get("content-type", "").lower().startswith("text/event-stream")
 
     async def read(self) -> bytes:
         return b"".join([chunk async for chunk in self.chunks])
 
 
 def address_of(provider: str) -> httpx2.URL:
-    variable = f"{provider.upper()}_BASE_URL"
-    with suppress(httpx2.InvalidURL):
-        address = httpx2.URL(os.environ.get(variable) or _ADDRESSES[provider])
-        if address.scheme in ("http", "https") and address.host:
-            return address
-    raise InputError(f"{variable} is not an address: it must start with http:// or https://.")
+    check_variables(provider.upper())
+    return httpx2.URL(os.environ.get(f"{provider.upper()}_BASE_URL", _ADDRESSES[provider]))
 
 
 def provider_of(spec: str) -> str | None:
@@ -120,16 +112,6 @@ class Upstream:
         kept = {n: v for n, v in response.headers.items() if n.startswith(_REPLY_HEADERS)}
         return Incoming(response.status_code, kept, chunks)
 
-    async def pass_through(self, request: Request, route: str, body: bytes | None) -> Response:
-        """The upstream's own answer at a route under `/v1`."""
-        path = route if self.provider == "openai" else f"/v1{route}"
-        headers = self.headers_for(request.headers)
-        async with AsyncExitStack() as stack:
-            incoming = await self.send(path, body, headers, stack, request.scope["query_string"])
-            if not incoming.is_stream:
-                return Response(await incoming.read(), incoming.status, incoming.headers)
-            return _Streamed(incoming, stack.pop_all())
-
     async def aclose(self) -> None:
         await self._client.aclose()
 
@@ -143,44 +125,30 @@ class Upstream:
         return {"x-api-key": key}
 
     async def _chunks(self, response: httpx2.Response) -> AsyncIterator[bytes]:
+        too_large = HttpError(502, f"The upstream's reply is over {_MAX_REPLY_BYTES:,} bytes.")
+        if int(response.headers.get("content-length", 0)) > _MAX_REPLY_BYTES:
+            raise too_large
         size = 0
         with self._reaching():
             async for chunk in response.aiter_bytes():
                 if (size := size + len(chunk)) > _MAX_REPLY_BYTES:
-                    raise HttpError(
-                        502, f"The upstream's reply is over {_MAX_REPLY_BYTES:,} bytes."
-                    )
+                    raise too_large
                 yield chunk
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
             yield
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise HttpError(502, str(self.endpoint.unreachable())) from None
-        except httpx2.TimeoutException:
-            raise HttpError(504, str(self.endpoint.timed_out())) from None
-        except httpx2.HTTPError:
-            raise HttpError(502, f"The connection to {self.endpoint.origin} broke off.") from None
-
-
-class _Streamed(StreamingResponse):
-    """Owns the upstream's connection until the client has had all of it, or has gone."""
-
-    def __init__(self, incoming: Incoming, stack: AsyncExitStack) -> None:
-        super().__init__(incoming.chunks, incoming.status, incoming.headers)
-        self._stack = stack
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._stack:
-            await self.stream_response(send)
+        except httpx2.HTTPError as error:
+            status = 504 if isinstance(error, httpx2.ReadTimeout | httpx2.WriteTimeout) else 502
+            raise HttpError(status, str(self.endpoint.lost(error))) from None
 
 
 def _own_key(provider: str) -> dict[str, str]:
-    key = os.environ.get(f"{provider.upper()}_API_KEY", "").strip()
+    key = os.environ.get(f"{provider.upper()}_API_KEY", "")
     if provider == "anthropic" and key:
         return {"x-api-key": key}
-    token = key if provider == "openai" else os.environ.get("ANTHROPIC_AUTH_TOKEN", "").strip()
+    token = key if provider == "openai" else os.environ.get("ANTHROPIC_AUTH_TOKEN", "")
     return {"authorization": f"Bearer {token}"} if token else {}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from mendgate.analysis import language_named
@@ -16,7 +16,7 @@ from mendgate.server.checking.nested import code_quoted_in, code_within, unwrapp
 from mendgate.server.checking.notes import note_after, withholding_notice
 from mendgate.server.checking.passages import Passage, Visit
 from mendgate.server.checking.scaffold import scaffold_for
-from mendgate.server.checking.texts import rewrite_text
+from mendgate.server.checking.texts import after_edits, rewrite_text
 from mendgate.server.dialects.dialect import Key
 from mendgate.server.draft import Changes, Draft, Part
 from mendgate.server.settings import Mode
@@ -28,6 +28,7 @@ Piece = Passage | str
 _WORST_FIRST: tuple[Status, ...] = ("findings", "not_checked")
 _MISFIT = "it would not fit the edit or the call that holds it"
 _AT_ONCE = 4
+_CUT_OFF = NotChecked(PROGRAM, "The reply was cut off, so its code may not be complete.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,15 @@ class Inspection:
             part.kind == "text" and is_json(part.text) for part in self._parts
         )
         self._pieces = {part.key: self._find(part) for part in self._parts}
+        self._choices = {part.key.choice for part in self._parts}
+        for choice in self._choices:
+            self._look_in_reasoning(choice)
+        self._unfinished = {
+            part.key: piece
+            for choice in filter(draft.is_cut_off, self._choices)
+            for part in self._of(choice)[-1:]
+            if (piece := self._piece_ending(part))
+        }
         self.code = "\n".join(code for pieces in self._pieces.values() for code in pieces.values())
 
     async def rule(
@@ -60,7 +70,7 @@ class Inspection:
             else part.text
             for part in self._parts
         }
-        answer = _merged(list(answers.values()), "\n\n".join(texts.values()))
+        answer = _merged(self._answers_for(self._choices, answers), "\n\n".join(texts.values()))
         if mode == "block" and answer.status != "clean":
             return Ruling(answer, self.withheld(withholding_notice(answer)))
         new_texts = {} if self._structured else self._add_notes(texts, answers)
@@ -71,7 +81,7 @@ class Inspection:
         """Nothing but the notice, after any prose that has already gone."""
         texts = {part.key: part.sent for part in self._parts if part.kind == "text"}
         new_texts = {}
-        for choice in {part.key.choice for part in self._parts}:
+        for choice in self._choices:
             # Only the first text can have begun, so the later ones can go altogether.
             if first := next(iter(self._texts(choice)), None):
                 texts[first.key] += "\n\n" * bool(first.sent) + notice
@@ -99,6 +109,30 @@ class Inspection:
         self._walk(part, note_passage, note_text)
         return found
 
+    def _look_in_reasoning(self, choice: int) -> None:
+        """Reasoning is full of discarded drafts, so its code counts only if there is no other."""
+        parts = self._of(choice)
+        if any(part.kind == "call" or self._pieces[part.key] for part in parts):
+            return
+        for part in parts:
+            # From the first fence on, no tag marks the text as reasoning.
+            _, fence, rest = part.text.partition("```")
+            for found in snippets_in(fence + rest, language_named):
+                passage = Passage(
+                    path="reasoning", language=found.language, code=found.code, mendable=False
+                )
+                self._pieces[part.key].update((each, each.code) for each in unwrapped(passage))
+
+    def _piece_ending(self, part: Part) -> Piece | None:
+        """The code in which a part ends, unless it ends in prose."""
+        pieces = self._pieces[part.key]
+        own = [piece for piece in pieces if isinstance(piece, str) or piece.mendable]
+        last = next(reversed(own or pieces), None)
+        tail = after_edits(part.text).rstrip() if part.kind == "text" else ""
+        blocks = (block for each in snippets_in(tail, language_named) for block in each.blocks)
+        is_open = tail.count("```") % 2 or max((b.end for b in blocks), default=0) >= len(tail)
+        return last if is_open else None
+
     def _walk(self, part: Part, visit: Visit, visit_plain: Callable[[str], str]) -> str:
         if part.kind == "call" or (self._structured and part.text.lstrip().startswith(("{", "["))):
             return rewrite_call(part.name or "answer", part.text, visit)
@@ -107,37 +141,44 @@ class Inspection:
     async def _check(
         self, pipeline: Pipeline, conversation: tuple[Message, ...]
     ) -> dict[Piece, Answer]:
-        turns = asyncio.Semaphore(_AT_ONCE)
+        turns, unfinished = asyncio.Semaphore(_AT_ONCE), self._unfinished.values()
 
         async def check(piece: Piece) -> Answer:
             async with turns:
+                # Clients ask for the rest of such code and join the two, so it must stay as it is.
+                checker = _checking_only(pipeline) if piece in unfinished else pipeline
                 if isinstance(piece, Passage):
-                    return await _mend(piece, pipeline, conversation)
-                cut_off = self._is_cut_off(piece)
-                checker = _checking_only(pipeline) if cut_off else pipeline
-                return await checker.deliver(conversation, Reply(piece, cut_off), fragment=True)
+                    return await _mend(piece, checker, conversation)
+                return await checker.deliver(conversation, Reply(piece), fragment=True)
 
         pieces = list({piece: None for found in self._pieces.values() for piece in found})
         return dict(zip(pieces, await asyncio.gather(*map(check, pieces)), strict=True))
 
-    def _is_cut_off(self, text: str) -> bool:
-        """Clients ask for the rest of such a block and join the two, so it must stay as it is."""
-        return self._draft.stop == "length" and text.count("```") % 2 == 1
+    def _answers_for(self, choices: Collection[int], answers: dict[Piece, Answer]) -> list[Answer]:
+        keys = [key for key, pieces in self._pieces.items() if pieces and key.choice in choices]
+        found = [answers[p] for p in dict.fromkeys(p for key in keys for p in self._pieces[key])]
+        if any(self._draft.is_cut_off(key.choice) for key in keys):
+            found.append(Answer(status="not_checked", reply="", not_checked=(_CUT_OFF,)))
+        return found
 
     def _add_notes(self, texts: dict[Key, str], answers: dict[Piece, Answer]) -> dict[int, str]:
         """Extend `texts`, and return the notes that have no text to follow."""
         alone = {}
-        for choice in {part.key.choice for part in self._parts}:
-            found = (pieces for key, pieces in self._pieces.items() if key.choice == choice)
-            answer = _merged([answers[piece] for pieces in found for piece in pieces], "")
+        for choice in self._choices:
+            answer = _merged(self._answers_for([choice], answers), "")
             if not (last := next(reversed(self._texts(choice)), None)):
                 alone[choice] = note_after("", answer)
-            elif not self._is_cut_off(last.text):
+            elif last.key not in self._unfinished:
                 texts[last.key] += note_after(texts[last.key], answer)
         return {choice: note for choice, note in alone.items() if note}
 
     def _texts(self, choice: int) -> list[Part]:
-        return [p for p in self._parts if p.kind == "text" and p.key.choice == choice and p.text]
+        return [part for part in self._of(choice) if part.kind == "text"]
+
+    def _of(self, choice: int) -> list[Part]:
+        return [
+            part for part in self._parts if part.key.choice == choice and (part.text or part.name)
+        ]
 
 
 def _checking_only(pipeline: Pipeline) -> Pipeline:

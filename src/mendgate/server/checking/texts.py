@@ -41,6 +41,11 @@ def rewrite_text(text: str, visit: Visit, visit_plain: Callable[[str], str]) -> 
     return "".join(pieces) + visit_plain(text[position:])
 
 
+def after_edits(text: str) -> str:
+    """The ordinary text that follows the last edit."""
+    return text[max((edits.end() for edits in _EDITS.finditer(text)), default=0) :]
+
+
 def _ends_inside_a_string(lead: str) -> bool:
     """A diff there is a program's data, such as a test's input."""
     *earlier, code = lead.split("```")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from uuid import uuid4
 
+from mendgate.models.failures import BROKEN_OFF, message_in
 from mendgate.server.dialects.dialect import (
     Call,
     Key,
@@ -15,9 +16,9 @@ from mendgate.server.dialects.dialect import (
     Stop,
     Turn,
     Writer,
-    error_in,
     picked,
     present,
+    stop_for,
     turn_of,
 )
 from mendgate.server.sse import DONE, Frame, Json, frame_of
@@ -28,7 +29,6 @@ _REASONS: dict[Stop, str] = {
     "length": "length",
     "filtered": "content_filter",
 }
-_STOPS = {reason: stop for stop, reason in _REASONS.items()}
 _ERRORS = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -65,6 +65,9 @@ class Chat(OpenAIErrors):
     def writer(self, request: Json) -> Writer:
         return ChatWriter(request)
 
+    def is_reply(self, body: Json) -> bool:
+        return any(message for _, message in _messages(body))
+
     def slots(self, payload: Json) -> Iterator[Slot]:
         for choice, message in _messages(payload):
             number, whole = choice.get("index") or 0, message is choice.get("message")
@@ -89,15 +92,19 @@ class Chat(OpenAIErrors):
                 yield Slot(Key(number, f"call {label}"), "call", tool, field, whole, name, call_id)
 
     def signs(self, payload: Json) -> Signs:
-        if payload.get("error"):
-            return Signs(error=error_in(payload))
         choices, usage = payload.get("choices") or (), payload.get("usage")
-        reason = next(filter(None, (choice.get("finish_reason") for choice in choices)), None)
-        return Signs(
-            stop=_STOPS.get(reason, "end") if reason else None,
-            usage=usage,
-            closes=bool(reason or (usage and not choices)),
-        )
+        for holder in (payload, *choices):
+            if holder.get("error"):
+                # The rest of the event may hold code that has not been checked.
+                return Signs(error=message_in(holder), error_event=picked(holder, "error"))
+            if (reason := holder.get("finish_reason")) in BROKEN_OFF:
+                return Signs(error=f"The upstream broke off the reply ({reason}).")
+        stops = {
+            choice.get("index") or 0: stop_for(choice["finish_reason"])
+            for choice in choices
+            if choice.get("finish_reason")
+        }
+        return Signs(stops=stops, usage=usage, closes=bool(stops or (usage and not choices)))
 
     def more_text(self, earlier: Json, key: Key, text: str) -> Json:
         choice = {"index": key.choice, "delta": {"content": text}, "finish_reason": None}

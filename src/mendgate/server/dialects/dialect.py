@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
+from mendgate.models.failures import FILTERED, OUT_OF_TOKENS
 from mendgate.server.sse import Frame, Json, decode_object
 from mendgate.types import Message, Usage
 
@@ -47,12 +48,15 @@ class Slot:
 class Signs:
     """What a body or an event says about the reply as a whole."""
 
-    stop: Stop | None = None
+    stops: Mapping[int, Stop] = field(default_factory=dict)
+    """Why each choice that ends here does."""
     usage: Json | None = None
     closes: bool = False
     """No text can be added once the client has this event."""
     ends: bool = False
     error: str = ""
+    error_event: Json | None = None
+    """The upstream's own report of the error, if its clients would know it for one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +115,8 @@ class Dialect(Protocol):
 
     def writer(self, request: Json) -> Writer: ...
 
+    def is_reply(self, body: Json) -> bool: ...
+
     def slots(self, payload: Json) -> Iterator[Slot]: ...
 
     def signs(self, payload: Json) -> Signs: ...
@@ -168,6 +174,10 @@ def turn_of(position: int | None, role: object, value: Any) -> Turn:
     return Turn(position, Message("assistant" if role == "assistant" else "user", text))
 
 
+def stop_for(reason: str) -> Stop:
+    return "length" if reason in OUT_OF_TOKENS else "filtered" if reason in FILTERED else "end"
+
+
 def present(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None and value != []}
 
@@ -178,9 +188,3 @@ def picked(request: Json, *names: str) -> Json:
 
 def parts_of(content: str | Sequence[Json] | None, kind: str = "text") -> Sequence[Json]:
     return [{"type": kind, "text": content}] if isinstance(content, str) else content or ()
-
-
-def error_in(body: Any) -> str:
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        body = inner
-    return str(body)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from uuid import uuid4
 
+from mendgate.models.failures import message_in
 from mendgate.server.dialects import messages_requests
 from mendgate.server.dialects.dialect import (
     Call,
@@ -16,9 +17,9 @@ from mendgate.server.dialects.dialect import (
     Stop,
     Turn,
     Writer,
-    error_in,
     parts_of,
     picked,
+    stop_for,
     turn_of,
 )
 from mendgate.server.failures import expecting_shape
@@ -30,8 +31,6 @@ _REASONS: dict[Stop, str] = {
     "length": "max_tokens",
     "filtered": "refusal",
 }
-_STOPS: dict[str, Stop] = {reason: stop for stop, reason in _REASONS.items()}
-_STOPS["model_context_window_exceeded"] = "length"
 _ERRORS = {
     401: "authentication_error",
     402: "billing_error",
@@ -79,6 +78,9 @@ class Messages:
     def writer(self, request: Json) -> Writer:
         return MessagesWriter(request)
 
+    def is_reply(self, body: Json) -> bool:
+        return isinstance(body.get("content"), list)
+
     def slots(self, payload: Json) -> Iterator[Slot]:
         event = payload.get("type")
         if event == "content_block_delta":
@@ -95,11 +97,11 @@ class Messages:
 
     def signs(self, payload: Json) -> Signs:
         event = payload.get("type")
-        if event == "error":
-            return Signs(error=error_in(payload))
+        if event == "error" or payload.get("error"):
+            return Signs(error=message_in(payload), error_event=payload | {"type": "error"})
         reason = (payload.get("delta") or payload).get("stop_reason")
         return Signs(
-            stop=_STOPS.get(reason, "end") if reason else None,
+            stops={0: stop_for(reason)} if reason else {},
             usage=_message(payload).get("usage"),
             closes=event in ("content_block_stop", "message_delta"),
             ends=event == "message_stop",

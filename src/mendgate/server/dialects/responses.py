@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from uuid import uuid4
 
 from mendgate.errors import InputError
+from mendgate.models.failures import message_in
 from mendgate.server.dialects import responses_requests
 from mendgate.server.dialects.chat import OpenAIErrors
 from mendgate.server.dialects.dialect import (
@@ -18,7 +19,6 @@ from mendgate.server.dialects.dialect import (
     Stop,
     Turn,
     Writer,
-    error_in,
     picked,
     turn_of,
 )
@@ -36,7 +36,7 @@ _CALLS = {
 _PREVIEW = re.compile(r"response\.(?:shell_call_command|apply_patch_call_operation)")
 _CUT_SHORT: dict[Stop, str] = {"length": "max_output_tokens", "filtered": "content_filter"}
 _ECHOED = ("instructions", "metadata", "temperature", "top_p", "previous_response_id")
-_STOPS: dict[str | None, Stop] = {reason: stop for stop, reason in _CUT_SHORT.items()}
+_UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
 class Responses(OpenAIErrors):
@@ -70,6 +70,9 @@ class Responses(OpenAIErrors):
     def writer(self, request: Json) -> Writer:
         return ResponsesWriter(request)
 
+    def is_reply(self, body: Json) -> bool:
+        return isinstance(body.get("output"), list)
+
     def slots(self, payload: Json) -> Iterator[Slot]:
         event, _, stage = payload.get("type", "").removeprefix("response.").rpartition(".")
         item_id, whole = payload.get("item_id") or payload.get("output_index"), stage != "delta"
@@ -90,11 +93,14 @@ class Responses(OpenAIErrors):
     def signs(self, payload: Json) -> Signs:
         event, response = payload.get("type", ""), _response(payload)
         if event == "error" or response.get("error"):
-            return Signs(error=error_in(response))
-        if event not in ("", "response.completed", "response.incomplete"):
+            return Signs(error=message_in(response), error_event=payload)
+        is_body = not event and self.is_reply(payload)
+        status = response.get("status") if is_body else event.removeprefix("response.")
+        if status == "failed" or (is_body and status in _UNFINISHED):
+            return Signs(error=f"The upstream did not finish the response ({status}).")
+        if not (is_body or status in ("completed", "incomplete")):
             return Signs(closes=event.endswith(".done"))
-        reason = (response.get("incomplete_details") or {}).get("reason")
-        return Signs(stop=_STOPS.get(reason, "end"), usage=response.get("usage"), ends=True)
+        return Signs(stops={0: _stop(status, response)}, usage=response.get("usage"), ends=True)
 
     def more_text(self, earlier: Json, key: Key, text: str) -> Json:
         return earlier | {"delta": text, "sequence_number": earlier.get("sequence_number", 0) + 1}
@@ -142,7 +148,7 @@ class Responses(OpenAIErrors):
         failed = error.get("response")
         if not failed:
             inner = error["error"] if isinstance(error.get("error"), dict) else error
-            cause = {"code": inner.get("code") or "server_error", "message": error_in(error)}
+            cause = {"code": inner.get("code") or "server_error", "message": message_in(error)}
             # The format puts the cause at the top, but the SDKs raise only for a nested error.
             events.append({"type": "error", **cause, "param": None, "error": cause} | error)
             # Codex takes the cause from the failed response alone.
@@ -154,6 +160,13 @@ class Responses(OpenAIErrors):
             events.append({"type": "response.failed", "response": failed})
         numbered = enumerate(events, last_sent.get("sequence_number", -1) + 1)
         return [event | {"sequence_number": number} for number, event in numbered]
+
+
+def _stop(status: str | None, response: Json) -> Stop:
+    reason = (response.get("incomplete_details") or {}).get("reason")
+    if reason == _CUT_SHORT["filtered"]:
+        return "filtered"
+    return "length" if reason or status == "incomplete" else "end"
 
 
 def _ending(stop: Stop) -> Json:
