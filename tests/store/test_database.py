@@ -229,3 +229,11 @@ def test_a_store_of_version_1_opens_whole(store, path):
     assert refused.answer.verdict.reason == "It harms."
     assert [run.id for run in store.find(Query(cwe=78), 5)] == [repaired.id]
     assert store.record(entry())
+
+
+def test_a_store_of_version_2_opens_whole(store, path):
+    execute(path, Path(__file__).with_name("version_2.sql").read_text(encoding="utf-8"))
+    (run,), (review,) = store.export(Query()), store.reviews.all()
+    assert msgspec.convert(msgspec.to_builtins(run.answer), Answer) == entry().answer
+    assert (review.comments[0].decision, review.tamper.caught) == ("kept", 2)
+    assert review.critiques[0].rating.overall == 5
