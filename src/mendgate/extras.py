@@ -12,6 +12,4 @@ _EXTRAS = {
 
 def require(extra: str) -> None:
     if missing := [name for name in _EXTRAS[extra] if not find_spec(name)]:
-        raise InputError(
-            f"This needs {', '.join(missing)}: in the checkout, run `pip install '.[{extra}]'`."
-        )
+        raise InputError(f"This needs {', '.join(missing)}: run `pip install 'mendgate[{extra}]'`.")

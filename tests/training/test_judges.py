@@ -104,5 +104,5 @@ def test_ethosintel_without_a_judge_says_how_to_get_one():
 
 def test_without_torch_the_install_command_is_named(policy, train_judge, tmp_path, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: name != "torch")
-    with pytest.raises(InputError, match=r"needs torch: .*pip install '\.\[train\]'"):
+    with pytest.raises(InputError, match=r"needs torch: .*pip install 'mendgate\[train\]'"):
         train_judge("--rows", policy, "--output", tmp_path / "judge")
