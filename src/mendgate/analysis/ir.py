@@ -215,3 +215,5 @@ class Class(Node, frozen=True):
     decorators: Body = ()
     members_in_scope: bool = False
     """True where methods name their class's fields and methods without a receiver."""
+    fields: tuple[tuple[str, Node | None], ...] = ()
+    """The names and types of what each instance is given, as in a record or a request's model."""

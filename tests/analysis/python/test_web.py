@@ -146,3 +146,24 @@ def test_what_a_response_gives_away():
         def missing(error):
             return str(error), 404
     """)
+
+
+def test_a_requests_model_is_as_safe_as_the_types_of_its_fields():
+    assert_marked("""
+        from enum import Enum
+        class Order(str, Enum):
+            up = "asc"
+        class Page(BaseModel):
+            size: int | None = None
+            sort: str = "id"
+        class Search(Page):
+            TABLE: ClassVar[str] = "items"
+            order: Order
+            name: str
+        @app.post("/search")
+        def search(body: Search, order: Order, raw: str):
+            db.execute(f"SELECT * FROM {body.TABLE} ORDER BY 1 {order.value} LIMIT {body.size}")
+            db.execute(f"SELECT * FROM t ORDER BY a {body.order.value}, b {Order(raw).value}")
+            db.execute(f"SELECT * FROM t ORDER BY {body.sort}")  # finding: CWE-89
+            db.execute(f"SELECT * FROM t WHERE name = '{body.name}'")  # finding: CWE-89
+    """)

@@ -11,7 +11,7 @@ from mendgate.analysis.engine.scope import settled, shared
 from mendgate.analysis.engine.sinks import check, check_value
 from mendgate.analysis.engine.sites import RECEIVER, Key, Site
 from mendgate.analysis.engine.strings import suspected
-from mendgate.analysis.engine.taint import Taints, cleared, merged
+from mendgate.analysis.engine.taint import SUPPOSED, Taints, cleared, merged
 from mendgate.analysis.engine.values import (
     LITERAL,
     NOT_CONSTANT,
@@ -64,6 +64,11 @@ def member(owner: Value, name: str) -> Value:
     value = part_of(owner, name, extended(owner.name, f".{name}"), attribute=True)
     if not isinstance(owner.code, Shape) or (owner.fields and name in owner.fields):
         return value
+    if value.taints and name in owner.code.fields:
+        rules = owner.code.fields[name]
+        # A default says nothing about what a client sends in its place.
+        if rules or any(taint.label not in SUPPOSED for taint in value.taints):
+            return with_taints(value, cleared(value.taints, rules))
     known = owner.code.find(name)
     if known is None:
         return value
@@ -120,6 +125,12 @@ def labelled(frame: Frame, value: Value, label: str, name: str, span: ir.Span) -
 
 def sanitised(frame: Frame, value: Value, rules: frozenset[str], span: ir.Span) -> Value:
     return with_taints(value, cleared(suspected(frame, value, span), rules))
+
+
+def safe_by_descent(frame: Frame, shape: Shape) -> frozenset[str]:
+    tables = (table for base in shape.base_names() for table in frame.rulebook.calls.find(base))
+    sure = (t for t in tables if isinstance(t, Sanitiser) and not (t.when or t.unless))
+    return frozenset().union(*(table.clears for table in sure))
 
 
 def evaluate_assign(frame: Frame, node: ir.Assign) -> Value:

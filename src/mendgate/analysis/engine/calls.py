@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from mendgate.analysis import ir
-from mendgate.analysis.engine.access import extended, member, sanitised, update
+from mendgate.analysis.engine.access import extended, member, safe_by_descent, sanitised, update
 from mendgate.analysis.engine.effects import ACTIONS
 from mendgate.analysis.engine.frame import Closure, Frame, Shape
 from mendgate.analysis.engine.operations import facts_about, proof
@@ -15,8 +15,17 @@ from mendgate.analysis.engine.scope import settled
 from mendgate.analysis.engine.sinks import check, check_value
 from mendgate.analysis.engine.sites import RECEIVER, SPREAD, Key, Site
 from mendgate.analysis.engine.summaries import apply_summary
-from mendgate.analysis.engine.taint import SUPPOSED, UNTRUSTED, Taints, combined, merged, narrowed
+from mendgate.analysis.engine.taint import (
+    EVERYTHING,
+    SUPPOSED,
+    UNTRUSTED,
+    Taints,
+    combined,
+    merged,
+    narrowed,
+)
 from mendgate.analysis.engine.values import (
+    HARMLESS,
     HOLE,
     NOT_CONSTANT,
     UNKNOWN,
@@ -88,6 +97,8 @@ def _call_in_sight(site: Site, name: str, code: object) -> Value | None:
     if not isinstance(code, Shape) or name.endswith("()"):
         return None
     instance = instance_of(code)
+    if safe_by_descent(site.frame, code) >= EVERYTHING:
+        return replace(instance, trust=HARMLESS)
     constructor = next((s.constructor for s in code.lineage if s.constructor), None)
     if constructor is None:
         # A record, whose keywords name its fields.

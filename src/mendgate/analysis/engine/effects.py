@@ -13,6 +13,7 @@ from mendgate.analysis.engine.operations import appended, proof
 from mendgate.analysis.engine.sites import RECEIVER, Site
 from mendgate.analysis.engine.strings import concatenate, formatted, made_safe_without
 from mendgate.analysis.engine.summaries import apply_summary
+from mendgate.analysis.engine.taint import narrowed
 from mendgate.analysis.engine.values import (
     CLEAN,
     HARMLESS,
@@ -29,6 +30,7 @@ from mendgate.analysis.engine.values import (
     part_of,
     sequence,
     stored,
+    with_taints,
 )
 from mendgate.analysis.rule_format import Action, Effect
 
@@ -173,7 +175,8 @@ def _fill(site: Site, effect: Effect) -> Value:
     for key in site.keys(effect.into):
         if key in site.nodes:
             update(site.frame, site.nodes[key], replace(filled, name=site.values[key].name))
-    return filled
+    # The result is often a status or a count, and testing that validates none of the data.
+    return with_taints(filled, narrowed(filled.taints, site.span))
 
 
 def _each(site: Site, effect: Effect) -> Value:

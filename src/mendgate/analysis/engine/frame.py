@@ -50,6 +50,8 @@ class Shape:
     decorators: tuple[str, ...]
     members: dict[str, Value] = field(default_factory=dict)
     state: dict[object, Value] = field(default_factory=dict)
+    fields: dict[str, frozenset[str]] = field(default_factory=dict)
+    """Its own and inherited ones, with the rules for which each one's type makes it safe."""
     constructor: Closure | None = None
     lineage: tuple[Shape, ...] = ()
     """Itself, then the ancestors whose code is in sight."""

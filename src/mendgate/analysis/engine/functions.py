@@ -11,7 +11,7 @@ from mendgate.analysis import ir
 from mendgate.analysis.engine.access import qualified
 from mendgate.analysis.engine.calls import instance_of
 from mendgate.analysis.engine.frame import Closure, Frame, Shape, Summary
-from mendgate.analysis.engine.literals import typed
+from mendgate.analysis.engine.literals import safe_as, typed
 from mendgate.analysis.engine.operations import proof
 from mendgate.analysis.engine.scope import Scope
 from mendgate.analysis.engine.sinks import check_value
@@ -62,6 +62,9 @@ def define_class(frame: Frame, node: ir.Class) -> Value:
     frame.analysis.definitions.append(shape)
     inherited = (s for base in bases if isinstance(base.code, Shape) for s in base.code.lineage)
     shape.lineage = tuple(dict.fromkeys([shape, *inherited]))[:_MAX_LINEAGE]
+    for ancestor in shape.lineage[:0:-1]:
+        shape.fields |= ancestor.fields
+    shape.fields |= {name: safe_as(frame, type_) for name, type_ in node.fields}
     value = Value(f"${node.name}", code=shape)
     frame.scope.set(node.name, value)
     inner = Frame(frame.analysis, frame.source, Scope(frame.scope))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from mendgate.analysis import ir
-from mendgate.analysis.engine.access import assign, qualified, sanitised
-from mendgate.analysis.engine.frame import Frame
+from mendgate.analysis.engine.access import assign, qualified, safe_by_descent, sanitised
+from mendgate.analysis.engine.frame import Frame, Shape
 from mendgate.analysis.engine.operations import appended, proof
 from mendgate.analysis.engine.sinks import check_value
 from mendgate.analysis.engine.taint import of_whole
@@ -98,9 +98,21 @@ def evaluate_typed(frame: Frame, node: ir.Typed) -> Value:
 
 def typed(frame: Frame, value: Value, type_: ir.Node) -> Value:
     name = qualified(frame, type_)
-    for table in frame.rulebook.calls.find(name) if value.trust != LITERAL else ():
-        if isinstance(table, Sanitiser) and not table.when:
-            value = sanitised(frame, value, table.clears, type_.span)
-    declared = frame.scope.get(type_.name) if isinstance(type_, ir.Name) else None
-    code = value.code or (declared and declared.code)
+    if value.trust != LITERAL and (rules := safe_as(frame, type_)):
+        value = sanitised(frame, value, rules, type_.span)
+    code = value.code or _definition(frame, type_)
     return replace(value, name=f"{name}()", code=code) if name else value
+
+
+def safe_as(frame: Frame, type_: ir.Node | None) -> frozenset[str]:
+    """The rules that no value of a type can break, as no number or member of an enum can."""
+    tables = frame.rulebook.calls.find(qualified(frame, type_))
+    rules = [table.clears for table in tables if isinstance(table, Sanitiser) and not table.when]
+    if isinstance(shape := _definition(frame, type_), Shape):
+        rules.append(safe_by_descent(frame, shape))
+    return frozenset().union(*rules)
+
+
+def _definition(frame: Frame, type_: ir.Node | None) -> object:
+    declared = frame.scope.get(type_.name) if isinstance(type_, ir.Name) else None
+    return declared and declared.code

@@ -25,3 +25,9 @@ function shuffle(a) { for (let i = a.length - 1; i > 0; i--) { const j = Math.fl
 function group(items, key) { return items.reduce((acc, x) => { acc[x[key]] = x; return acc; }, {}); }
 function deepClone(o) { if (typeof o !== 'object') return o; const c = {}; for (const k in o) c[k] = deepClone(o[k]); return c; }
 const m = /(\d+)-(\d+)/.exec(s + t);
+export function DELETE(request: NextRequest) {
+  return NextResponse.redirect(request.nextUrl.searchParams.get('back')!); // finding: CWE-601
+}
+export function PUT(request: NextRequest) {
+  return NextResponse.redirect(new URL('/login', request.url));
+}

@@ -20,3 +20,26 @@ func letter() byte {
 	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
 	return alphabet[rand.Intn(len(alphabet))] // finding: CWE-330
 }
+
+func search(w http.ResponseWriter, r *http.Request) {
+	var q query
+	if err := json.NewDecoder(r.Body).Decode(&q); err != nil {
+		return
+	}
+	db.Query(fmt.Sprintf("SELECT id FROM users WHERE name = '%s'", q.Name)) // finding: CWE-89
+}
+
+func record(name string) error {
+	if full {
+		return fmt.Errorf("no room for %s", name)
+	}
+	return nil
+}
+
+func fetch(w http.ResponseWriter, r *http.Request) {
+	name := r.FormValue("name")
+	if err := record(name); err != nil {
+		return
+	}
+	os.ReadFile("/srv/" + name) // finding: CWE-22
+}

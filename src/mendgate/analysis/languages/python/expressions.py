@@ -256,14 +256,14 @@ def _generic(node: Node) -> ir.Node:
     return ir.Index(node.byte_range, lower(node.child(0)), inner(node.children[-1]))
 
 
-def _core_type(annotation: ir.Node | None) -> ir.Node | None:
+def core_type(annotation: ir.Node | None) -> ir.Node | None:
     """`int` for `Optional[int]`, `int | None` and `Annotated[int, ...]`."""
     if isinstance(annotation, ir.Operation):
         kinds = [kind for kind in annotation.operands if not isinstance(kind, ir.Const)]
-        return _core_type(kinds[0]) if len(kinds) == 1 else None
+        return core_type(kinds[0]) if len(kinds) == 1 else None
     if isinstance(annotation, ir.Index) and getattr(annotation.owner, "name", "") in _WRAPPERS:
         key = annotation.key
-        return _core_type(key.items[0] if isinstance(key, ir.Items) and key.items else key)
+        return core_type(key.items[0] if isinstance(key, ir.Items) and key.items else key)
     return annotation
 
 
@@ -274,7 +274,7 @@ def parameters(function: Node) -> tuple[ir.Parameter, ...]:
             found.append(ir.Parameter(node.byte_range, written(node)))
         elif not node.type.endswith("separator"):
             name = written(node if node.type.endswith("pattern") else node.child(0))
-            type_, default = _core_type(lower_optional(node, "type")), lower_optional(node, "value")
+            type_, default = core_type(lower_optional(node, "type")), lower_optional(node, "value")
             gathers = name.startswith("*")
             found.append(
                 ir.Parameter(node.byte_range, name.lstrip("*"), type_, default, (), gathers)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from tree_sitter import Node
@@ -12,6 +13,7 @@ from mendgate.analysis.languages.python import expressions
 from mendgate.analysis.languages.python.expressions import inner, lower_field, parts, written
 
 _SUBJECT = "<matched>"
+_OF_THE_CLASS = re.compile(r"\b(ClassVar|Final)\b")
 
 
 def lower(source: Source, root: Node) -> ir.Body:
@@ -191,7 +193,18 @@ def _class(node: Node, decorators: ir.Body = ()) -> ir.Node:
         if base.type != "keyword_argument" and written(base) != "object"
     )
     name = written(node.child_by_field_name("name"))
-    return ir.Class(node.byte_range, name, bases, _body(node), decorators)
+    return ir.Class(node.byte_range, name, bases, _body(node), decorators, fields=_fields(node))
+
+
+def _fields(node: Node) -> tuple[tuple[str, ir.Node | None], ...]:
+    statements = parts(node.child_by_field_name("body"))
+    firsts = (each.child(0) for each in statements if each.type == "expression_statement")
+    return tuple(
+        (written(first.child(0)), expressions.core_type(lower_field(first, "type")))
+        for first in firsts
+        if first and (kind := first.child_by_field_name("type"))
+        if not _OF_THE_CLASS.search(written(kind))
+    )
 
 
 def _decorated(node: Node) -> ir.Node:
