@@ -41,12 +41,14 @@ NEEDS_DATA = @test -d "$(DATA)" || { echo "Give DATA=FOLDER: see docs/results.md
 
 bench: .venv/installed-dev .peers/bandit .peers/litellm
 	$(NEEDS_DATA)
-	$(INSTALL) --no-deps human-eval==1.0.3
+	$(INSTALL) --no-deps human-eval==1.0.3 gguf==0.19.0
 	$(BIN)/python -m benchmarks.sandbox --data "$(DATA)"
 	$(BIN)/python -m benchmarks.judge --data "$(DATA)"
 	$(BIN)/python -m benchmarks.analyser
 	$(BIN)/python -m benchmarks.gateway
 	$(BIN)/python -m benchmarks.generation
+	$(BIN)/python -m benchmarks.repair
+	$(BIN)/python -m benchmarks.runtime
 
 eval: .venv/installed-dev .peers/bandit
 	$(NEEDS_DATA)

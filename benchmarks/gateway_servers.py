@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -66,8 +66,20 @@ def _text_of(answer: bytes) -> str:
     return "".join(c["delta"].get("content") or "" for chunk in chunks for c in chunk["choices"])
 
 
+def _answers(server: Server) -> bool:
+    with suppress(ConnectionError), closing(server.connect()) as connection:
+        return timed(connection, {"messages": [{"role": "user", "content": "Hello."}]}) > 0
+    return False
+
+
 @contextmanager
-def _running(name: str, command: list[str], folder: Path, **environment: str) -> Iterator[Server]:
+def running(
+    name: str,
+    command: list[str],
+    folder: Path,
+    is_ready: Callable[[Server], bool] = _answers,
+    **environment: str,
+) -> Iterator[Server]:
     """`command` ends where its port goes."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
@@ -83,7 +95,7 @@ def _running(name: str, command: list[str], folder: Path, **environment: str) ->
         )
     try:
         server, deadline = Server(name, port, process), time.monotonic() + _SECONDS_TO_START
-        while not _answers(server):
+        while not is_ready(server):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise SystemExit(f"{name} did not start:\n{log.read_text()[-2000:]}")
             time.sleep(0.5)
@@ -93,16 +105,10 @@ def _running(name: str, command: list[str], folder: Path, **environment: str) ->
         process.wait()
 
 
-def _answers(server: Server) -> bool:
-    with suppress(ConnectionError), closing(server.connect()) as connection:
-        return timed(connection, {"messages": [{"role": "user", "content": "Hello."}]}) > 0
-    return False
-
-
 @contextmanager
 def instant_upstream(folder: Path) -> Iterator[Server]:
     command = [sys.executable, "-m", "benchmarks.gateway_upstream"]
-    with _running("direct", command, folder) as server:
+    with running("direct", command, folder) as server:
         yield server
 
 
@@ -110,7 +116,7 @@ def instant_upstream(folder: Path) -> Iterator[Server]:
 def mendgate(mode: str, upstream: Server, folder: Path) -> Iterator[Server]:
     """With its defaults, the store included."""
     program = str(Path(sys.executable).with_name("mendgate"))
-    with _running(
+    with running(
         mode,
         [program, "serve", "--model", "openai:instant", "--mode", mode, "--port"],
         folder,
@@ -128,7 +134,7 @@ def litellm(program: Path, upstream: Server, folder: Path) -> Iterator[Server]:
     models = [{"model_name": "instant", "litellm_params": route | {"api_key": "unused"}}]
     config = folder / "litellm.yaml"
     config.write_text(json.dumps({"model_list": models, "litellm_settings": {"telemetry": False}}))
-    with _running(
+    with running(
         "LiteLLM",
         [str(program), "--config", str(config), "--host", "127.0.0.1", "--port"],
         folder,
