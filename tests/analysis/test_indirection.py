@@ -219,3 +219,14 @@ def test_a_sum_of_lengths_leaves_no_room_for_the_terminator():
     """
     assert_marked(code.format("", "// finding: CWE-120"), "c")
     assert_marked(code.format(" + 1", ""), "c")
+
+
+def test_a_call_that_is_handed_to_a_thread_is_still_a_call():
+    assert_marked("""
+        async def view():
+            name = request.args["name"]
+            await asyncio.to_thread(subprocess.run, f"ls {name}", shell=True)  # finding: CWE-78
+            await loop.run_in_executor(None, os.system, f"ls {name}")  # finding: CWE-78
+            await asyncio.to_thread(subprocess.run, ["ls", "--", name])
+            boto3.client("s3").download_file("bucket", name, "/srv/" + name)  # finding: CWE-22
+    """)

@@ -227,4 +227,10 @@ def _through_unknown(site: Site) -> Taints:
             elif taint.label in _SPREADING or (key == RECEIVER and taint.path):
                 indirect[taint] = hop
     guessed = indirect and narrowed(indirect, site.span, True)
-    return merged(narrowed(direct, site.name.rpartition(".")[2]), guessed) if direct else guessed
+    return merged(narrowed(direct, _part_asked_for(site)), guessed) if direct else guessed
+
+
+def _part_asked_for(site: Site) -> object:
+    """Validating `query.get("a")` says nothing about `query.get("b")`."""
+    method, key = site.name.rpartition(".")[2], site.values.get(0, UNKNOWN).constant
+    return (method, key) if isinstance(key, str) else method

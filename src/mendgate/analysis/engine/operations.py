@@ -174,8 +174,9 @@ def _equality(frame: Frame, left: Value, right: Value) -> tuple[Facts, Facts]:
     if left.proves and (right.constant is None or isinstance(right.constant, bool)):
         return left.proves if right.constant else (left.proves[1], left.proves[0])
     subject, other = (left, right) if left.taints and _is_trusted(right) else (right, left)
-    # A message that quotes the data is null when all went well, whatever the data was.
-    if not subject.taints or (other.constant is None and subject.text != HOLE):
+    # An error that was made from the data is null when all went well, whatever the data was.
+    is_derived = subject.text != HOLE or any(taint.indirect for taint in subject.taints)
+    if not subject.taints or (other.constant is None and is_derived):
         return _NO_PROOF
     if not _is_trusted(other):
         # Text that a sanitiser leaves as it is was safe already.

@@ -107,9 +107,8 @@ _READERS = table(
         "foreach_statement": statements.for_each("left", "right"),
         "method_declaration constructor_declaration": definitions.function(receiver="this"),
         "lambda_expression local_function_statement": definitions.function(),
-        "class_declaration struct_declaration record_declaration": definitions.class_(
-            "base_list", members_in_scope=True
-        ),
+        "class_declaration enum_declaration struct_declaration "
+        "record_declaration": definitions.class_("base_list", members_in_scope=True),
         "using_directive interface_declaration": read.nothing,
     },
 )

@@ -23,3 +23,13 @@ public partial class Login : System.Web.UI.Page {
   private static Random random = new Random();
   public static string GeneratePassword(int n) { return new string(Enumerable.Repeat(chars, n).Select(s => s[random.Next(s.Length)]).ToArray()); } // finding: CWE-330
 }}
+
+public enum Order { Up, Down }
+public class Upload { public string Folder { get; set; } = ""; public int Size { get; set; } }
+public class UploadsController : ControllerBase {
+    [HttpPost] public void Save(IFormFile file, [FromForm] Upload form, Order order) {
+        new FileStream(Path.Combine("up", file.FileName), FileMode.Create); // finding: CWE-22
+        Directory.Delete(Path.Combine("up", form.Folder)); // finding: CWE-22
+        new SqlCommand("SELECT * FROM f WHERE size = " + form.Size + " ORDER BY 1 " + order);
+    }
+}

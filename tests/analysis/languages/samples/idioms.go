@@ -43,3 +43,11 @@ func fetch(w http.ResponseWriter, r *http.Request) {
 	}
 	os.ReadFile("/srv/" + name) // finding: CWE-22
 }
+
+func two(w http.ResponseWriter, r *http.Request) {
+	if !filepath.IsLocal(r.URL.Query().Get("from")) {
+		return
+	}
+	os.Remove("/srv/" + r.URL.Query().Get("from"))
+	os.Remove("/srv/" + r.URL.Query().Get("to")) // finding: CWE-22
+}

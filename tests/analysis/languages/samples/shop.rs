@@ -23,3 +23,11 @@ pub fn seal(items: &[u8], index: usize) -> u8 {
     Permissions::from_mode(0o777); // finding: CWE-732
     unsafe { *items.get_unchecked(index) } // finding: CWE-125
 }
+
+async fn by_id(Path(id): Path<i64>) {
+    sqlx::query(&format!("SELECT * FROM t WHERE id = {}", id));
+}
+
+async fn by_both(Path((id, name)): Path<(i64, String)>) {
+    std::fs::read(format!("files/{name}")); // finding: CWE-22
+}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -24,6 +24,7 @@ from mendgate.analysis.languages.lowering.tree import (
 _MARKS = frozenset({"annotation", "marker_annotation", "attribute", "decorator"})
 _MARK_LISTS = frozenset({"modifiers", "attribute_list"})
 _INFERRED = frozenset({"var", "auto", "dynamic", "Object", "object", ""})
+_SETTER = re.compile(r"\b(set|init);")
 _CONSTRUCTORS = frozenset({"constructor", "__construct", "initialize"})
 _PRIVATE = re.compile(r"\bprivate\b")
 TypeReader = Callable[[Lowering, Node], ir.Node | None]
@@ -133,9 +134,20 @@ def class_(bases: str = "", *, members_in_scope: bool = False, name: Place = "na
         word, body = lowering.text(pick(node, name)), lowering.body(pick(node, "body"))
         # A constructor is named after its class, and must not hide it.
         body = tuple(_renamed(member) for member in body)
-        return ir.Class(span(node), word, extended, body, marks(lowering, node), members_in_scope)
+        if node.type == "enum_declaration":
+            extended = (ir.Name(span(node), "Enum"), *extended)
+        fields = tuple(_properties(lowering, pick(node, "body")))
+        decorators = marks(lowering, node)
+        return ir.Class(span(node), word, extended, body, decorators, members_in_scope, fields)
 
     return read
+
+
+def _properties(lowering: Lowering, body: Node | None) -> Iterator[tuple[str, ir.Node | None]]:
+    """Those that a framework can fill from a request."""
+    for member in parts(body):
+        if _SETTER.search(lowering.text(member.child_by_field_name("accessors"))):
+            yield lowering.text(pick(member, "name")), declared_type(lowering, member)
 
 
 def _renamed(member: ir.Node) -> ir.Node:

@@ -97,7 +97,8 @@ class Lowering:
         """With no reader, a leaf is a name, and anything else is its children in turn."""
         if reader := self.grammar.readers.get(node.type):
             return reader(self, node)
-        if not node.child_count:
+        # A name that is also a keyword, like `file` in C#, has that keyword as its child.
+        if not node.child_count or node.type == "identifier":
             return ir.Name(span(node), self.text(node))
         body = self.each(parts(node))
         return body[0] if len(body) == 1 else ir.Block(span(node), body)

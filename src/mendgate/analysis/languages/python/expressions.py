@@ -15,6 +15,8 @@ _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|[0-7]{1,3}|.)", re.DOTALL)
 _PLAIN_STRING = re.compile(rb""""[^"\\]*"|'[^'\\]*'""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\n": "", "\\": "\\", "'": "'", '"': '"'}
 _NEGATED = {"not in": "in", "is not": "==", "<>": "=="}
+# These call the argument at this position, with the arguments that follow it.
+_RUNS_ELSEWHERE = {"to_thread": 0, "run_in_executor": 1}
 _WRAPPERS = ("Optional", "Annotated")
 _is_extra = attrgetter("is_extra")
 _NOWHERE = ir.Operation((0, 0), "?", ())
@@ -158,6 +160,8 @@ def _call(node: Node) -> ir.Node:
         # The grammar reads `*f(x)` as a call of `*f`.
         call = ir.Call(node.byte_range, callee.value, tuple(arguments), tuple(keywords))
         return ir.Spread(node.byte_range, call)
+    if type(callee) is ir.Attribute and (at := _RUNS_ELSEWHERE.get(callee.name)) is not None:
+        callee, *arguments = arguments[at:] or [callee]
     return ir.Call(node.byte_range, callee, tuple(arguments), tuple(keywords))
 
 
