@@ -189,7 +189,9 @@ def _adjusted(site: Site, table: Origin | Sanitiser | Guard, result: Value) -> V
         if key in site.nodes:
             before = site.values[key]
             filled = Value(before.name, before.taints, code=before.code)
-            update(frame, site.nodes[key], with_taints(filled, merged(fresh, before.taints)))
+            # Another rule for this call may add its own label.
+            site.values[key] = with_taints(filled, merged(fresh, before.taints))
+            update(frame, site.nodes[key], site.values[key])
     return result
 
 

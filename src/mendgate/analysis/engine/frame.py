@@ -133,7 +133,7 @@ class Frame:
         """The test that led to the branch that is running."""
         self.exits: list[Exits] = []
         self.returns: list[tuple[Value, Facts]] = []
-        self.reaches: dict[tuple[str, Taint, ir.Span], Reach] = {}
+        self.reaches: dict[tuple[int, Taint, ir.Span], Reach] = {}
         self.written_into: set[str] = set()
         self.defined: list[Closure] = []
 

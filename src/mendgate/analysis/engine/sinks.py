@@ -102,7 +102,8 @@ def arrive(
         if not taint.harms(sink.rule) or (sink.direct and taint.indirect):
             continue
         if taint.root[0] == own and len(frame.reaches) < _MAX_REACHES:
-            frame.reaches.setdefault((sink.rule, taint, end.span), Reach(sink, taint, hop, end))
+            # A rule's sinks may differ in the origins that they count, so each is kept.
+            frame.reaches.setdefault((id(sink), taint, end.span), Reach(sink, taint, hop, end))
         rank = -1 if settled and taint.label in SUPPOSED else _rank(frame, sink, taint)
         if rank >= 0 and (best is None or rank > best[0]):
             best = rank, taint, hop

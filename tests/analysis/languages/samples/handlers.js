@@ -68,3 +68,10 @@ function setPath(obj, path, value) {
   for (let i = 0; i < keys.length - 1; i++) { cur = cur[keys[i]]; }
   cur[keys[keys.length - 1]] = value; // finding: CWE-915
 }
+app.post("/tidy", (req, res) => {
+  req.body.files.forEach(({ name }) => fs.unlinkSync("uploads/" + name)); // finding: CWE-22
+  const query = new URLSearchParams(req.url);
+  if (!/^\d+$/.test(query.get("id"))) return;
+  fs.unlinkSync("uploads/" + query.get("id"));
+  fs.unlinkSync("uploads/" + query.get("name")); // finding: CWE-22
+});

@@ -15,3 +15,11 @@ int admits(const char *typed) {
     if (strcmp(typed, "cancel") == 0) return 0;
     return strcmp(typed, "sesame42") == 0; // finding: CWE-798
 }
+
+void run_typed_line(void) {
+    char line[100], word[100];
+    if (fgets(line, sizeof line, stdin) == NULL) return;
+    system(line); // finding: CWE-78
+    if (sscanf(line, "%99s", word) != 1) return;
+    system(word); // finding: CWE-78
+}

@@ -31,3 +31,7 @@ class A < ApplicationRecord
     c.key = "0123456789abcdef" # finding: CWE-798
   end
 end
+
+def download
+  send_file Rails.root.join("files", params[:name]) # finding: CWE-22
+end
