@@ -309,3 +309,11 @@ def test_an_unexported_go_function_that_runs_a_shell():
         """,
         "go",
     )
+
+
+def test_a_language_models_reply_is_outside_input():
+    assert_marked("""
+        reply = client.chat.completions.create(model="any", messages=[])
+        exec(reply.choices[0].message.content)  # finding: CWE-94
+        print(reply.choices[0].message.content)
+    """)

@@ -51,3 +51,8 @@ func two(w http.ResponseWriter, r *http.Request) {
 	os.Remove("/srv/" + r.URL.Query().Get("from"))
 	os.Remove("/srv/" + r.URL.Query().Get("to")) // finding: CWE-22
 }
+
+func prompt() {
+	line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	exec.Command("sh", "-c", line).Run() // finding: CWE-78
+}
