@@ -99,6 +99,8 @@ class Collect(Node, frozen=True):
 
     clauses: tuple[tuple[Node | None, Node], ...]
     element: Node
+    keyed: bool = False
+    """True for a mapping, whose element is a key and a value."""
 
 
 class Typed(Node, frozen=True):

@@ -94,6 +94,8 @@ class Language:
     names to follow inside that file."""
     fold: Callable[[str, Sequence[ir.Constant]], ir.Constant | list[str]] | None = None
     """The result of a call, by its last name, on constants (receiver first). None if unknown."""
+    iterates_keys: bool = False
+    """True where a loop over a mapping gives its keys alone."""
 
 
 def parse_with(grammar: Callable[[], object], data: bytes) -> tree_sitter.Node:

@@ -110,6 +110,7 @@ class Guard(Conditional, frozen=True, kw_only=True):
 Action = Literal[
     "keep", "same", "concat", "format", "join", "replace", "measure", "lookup", "get", "put",
     "pop", "append", "append-all", "extend", "write", "fill", "each", "all", "any", "exit",
+    "keys", "entries", "conform", "filter",
 ]  # fmt: skip
 
 
@@ -118,6 +119,7 @@ class Effect(Conditional, frozen=True, kw_only=True):
     of: Selector = "@receiver|*"
     into: Selector = "@receiver"
     separator: str = ""
+    under: str = ""
     gives: str = ""
 
 

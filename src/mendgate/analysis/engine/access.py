@@ -18,6 +18,8 @@ from mendgate.analysis.engine.values import (
     UNKNOWN,
     Value,
     constant,
+    keyed,
+    keys_of,
     part_of,
     stored,
     with_taints,
@@ -96,6 +98,11 @@ def element(frame: Frame, owner: Value, key: Value, span: ir.Span) -> Value:
     return observed(frame, value, index[:100] if isinstance(index, str) else "", span)
 
 
+def iterated(frame: Frame, value: Value) -> Value:
+    """What a loop over the value runs through."""
+    return keys_of(value) if frame.analysis.language.iterates_keys else value
+
+
 def observed(frame: Frame, value: Value, word: str, span: ir.Span) -> Value:
     """A value that has just been read by the name `word`, with the rules for it applied."""
     rulebook = frame.rulebook
@@ -125,6 +132,12 @@ def labelled(frame: Frame, value: Value, label: str, name: str, span: ir.Span) -
 
 def sanitised(frame: Frame, value: Value, rules: frozenset[str], span: ir.Span) -> Value:
     return with_taints(value, cleared(suspected(frame, value, span), rules))
+
+
+def cleared_by(frame: Frame, name: str) -> frozenset[str]:
+    """The rules that a call or a type of this name makes anything safe for."""
+    tables = frame.rulebook.calls.find(name)
+    return frozenset().union(*(t.clears for t in tables if isinstance(t, Sanitiser) and not t.when))
 
 
 def safe_by_descent(frame: Frame, shape: Shape) -> frozenset[str]:
@@ -180,7 +193,10 @@ def _assign_one(
             name, key = extended(owner.name, "[]"), values["@key"].constant
         else:
             name, key = extended(owner.name, f".{target.name}"), target.name
-        update(frame, target.owner, stored(owner, key, value))
+        after = stored(owner, key, value)
+        if key is NOT_CONSTANT and owner.kind == "mapping":
+            after = keyed(after, keys_of(owner), values["@key"])
+        update(frame, target.owner, after)
     else:
         return
     for sink in frame.rulebook.assigns.find(name):

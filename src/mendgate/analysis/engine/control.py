@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mendgate.analysis import ir
-from mendgate.analysis.engine.access import assign
+from mendgate.analysis.engine.access import assign, iterated
 from mendgate.analysis.engine.frame import Exits, Frame
 from mendgate.analysis.engine.operations import proof
 from mendgate.analysis.engine.scope import Outcome
@@ -88,7 +88,7 @@ def run_switch(frame: Frame, node: ir.Switch) -> Value:
 def run_loop(frame: Frame, node: ir.Loop) -> Value:
     """Run the body until the variables that it inherits stop changing, or the passes run out."""
     scope, depth = frame.scope, len(frame.exits)
-    element = element_of(frame.evaluate(node.subject)) if node.target else UNKNOWN
+    element = element_of(iterated(frame, frame.evaluate(node.subject))) if node.target else UNKNOWN
     entry_facts = scope.facts
     for _ in range(_PASSES_BY_DEPTH[depth] if depth < len(_PASSES_BY_DEPTH) else 1):
         test = UNKNOWN if node.target else frame.evaluate(node.subject)

@@ -7,14 +7,16 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from mendgate.analysis import ir
-from mendgate.analysis.engine.access import element, sanitised, update
+from mendgate.analysis.engine.access import cleared_by, element, iterated, sanitised, update
 from mendgate.analysis.engine.frame import Closure
 from mendgate.analysis.engine.operations import appended, proof
+from mendgate.analysis.engine.scope import settled
 from mendgate.analysis.engine.sites import RECEIVER, Site
 from mendgate.analysis.engine.strings import concatenate, formatted, made_safe_without
 from mendgate.analysis.engine.summaries import apply_summary
-from mendgate.analysis.engine.taint import narrowed
+from mendgate.analysis.engine.taint import narrowed, of_whole
 from mendgate.analysis.engine.values import (
+    ANY_ELEMENT,
     CLEAN,
     HARMLESS,
     HOLE,
@@ -27,9 +29,11 @@ from mendgate.analysis.engine.values import (
     constant,
     either,
     element_of,
+    keys_of,
     part_of,
     sequence,
     stored,
+    with_fields,
     with_taints,
 )
 from mendgate.analysis.rule_format import Action, Effect
@@ -44,6 +48,31 @@ def _keep(site: Site, effect: Effect) -> Value:
 
 def _same(site: Site, effect: Effect) -> Value:
     return next(iter(site.select(effect.of)), UNKNOWN)
+
+
+def _keys(site: Site, effect: Effect) -> Value:
+    keys = keys_of(_same(site, effect))
+    return replace(blend([keys]), text=keys.text)
+
+
+def _entries(site: Site, effect: Effect) -> Value:
+    whole = _same(site, effect)
+    if (keys := keys_of(whole)) is whole:
+        return _keep(site, effect)
+    return sequence([sequence([blend([keys]), element_of(whole)])])
+
+
+def _conform(site: Site, effect: Effect) -> Value:
+    """The receiver is a schema. Each field is as safe as the type that it is given there."""
+    data, frame = _same(site, effect), site.frame
+    fields = {
+        key: sanitised(frame, part_of(data, key), cleared_by(frame, kind.name), site.span)
+        for key, kind in (_target(site, effect).fields or {}).items()
+    }
+    if not fields:
+        return blend([data])
+    result = with_fields(Value(kind="mapping"), fields, {})
+    return with_fields(UNKNOWN, {effect.under: result}, {}) if effect.under else result
 
 
 def _separated(values: list[Value] | tuple[Value, ...], separator: Value) -> list[Value]:
@@ -71,6 +100,7 @@ def _join(site: Site, effect: Effect) -> Value:
     if not values:
         return UNKNOWN
     separator, whole = values[0] if len(values) > 1 else constant(","), values[-1]
+    whole = iterated(site.frame, whole)
     if whole.items is not None:
         return concatenate(site.frame, _separated(whole.items, separator), site.span)
     item = replace(blend([whole]), text=whole.text)
@@ -180,21 +210,34 @@ def _fill(site: Site, effect: Effect) -> Value:
 
 
 def _each(site: Site, effect: Effect) -> Value:
-    """Call the callback among the arguments with an element of what `of` selects."""
-    subjects = [value for value in site.select(effect.of) if not isinstance(value.code, Closure)]
+    return blend(_called_back(site, effect) or _subjects(site, effect) or [UNKNOWN])
+
+
+def _filter(site: Site, effect: Effect) -> Value:
+    passed = of_whole(proof(next(iter(_called_back(site, effect)), UNKNOWN), True), ANY_ELEMENT)
+    return settled(blend(_subjects(site, effect)), passed)
+
+
+def _called_back(site: Site, effect: Effect) -> list[Value]:
+    """What each callback among the arguments makes of an element of what `of` selects."""
     results = [
         apply_summary(Site(site.frame, site.name, site.span, {0: element_of(subject)}, {}), code)
         for code in (value.code for value in site.arguments())
         if isinstance(code, Closure)
-        for subject in subjects[:1]
+        for subject in _subjects(site, effect)[:1]
     ]
-    return blend([result for result in results if result] or subjects or [UNKNOWN])
+    return [result for result in results if result]
+
+
+def _subjects(site: Site, effect: Effect) -> list[Value]:
+    return [value for value in site.select(effect.of) if not isinstance(value.code, Closure)]
 
 
 def _quantifier(site: Site, effect: Effect) -> Value:
-    tests = site.values.get(0, UNKNOWN)
-    proves = ({}, proof(tests, True)) if effect.does == "all" else (proof(tests, False), {})
-    return Value(trust=HARMLESS, proves=proves)
+    """Of the tests in a comprehension, or in a callback."""
+    tests = next(iter(_called_back(site, effect)), site.values.get(0, UNKNOWN))
+    facts = of_whole(proof(tests, effect.does == "all"), ANY_ELEMENT)
+    return Value(trust=HARMLESS, proves=({}, facts) if effect.does == "all" else (facts, {}))
 
 
 def _exit(site: Site, effect: Effect) -> Value:
@@ -221,6 +264,9 @@ def _change(site: Site, effect: Effect, value: Value) -> Value:
 ACTIONS: dict[Action, Callable[[Site, Effect], Value]] = {
     "keep": _keep,
     "same": _same,
+    "keys": _keys,
+    "entries": _entries,
+    "conform": _conform,
     "concat": _concat,
     "format": _format,
     "join": _join,
@@ -236,6 +282,7 @@ ACTIONS: dict[Action, Callable[[Site, Effect], Value]] = {
     "write": _write,
     "fill": _fill,
     "each": _each,
+    "filter": _filter,
     "all": _quantifier,
     "any": _quantifier,
     "exit": _exit,

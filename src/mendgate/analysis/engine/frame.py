@@ -94,7 +94,7 @@ class Analysis(Protocol):
     rulebook: Rulebook
     evaluators: Mapping[type[ir.Node], Callable[[Frame, Any], Value]]
     hits: dict[tuple[str, ir.Span], Hit]
-    searches: dict[tuple[int, Source, ir.Span], bool]
+    searches: dict[tuple[int, Source, ir.Span], bool | set[str]]
     budget: int
     definitions: list[Closure | Shape]
     reads_files: bool

@@ -62,7 +62,7 @@ class Interpreter:
         self.rulebook = rulebook
         self.evaluators = EVALUATORS
         self.hits: dict[tuple[str, ir.Span], Hit] = {}
-        self.searches: dict[tuple[int, Source, ir.Span], bool] = {}
+        self.searches: dict[tuple[int, Source, ir.Span], bool | set[str]] = {}
         self.budget = _LEAST_WORK + _WORK_PER_BYTE * len(source.data)
         self.definitions: list[Closure | Shape] = []
         self.reads_files = project is not None

@@ -5,13 +5,21 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from mendgate.analysis import ir
-from mendgate.analysis.engine.access import assign, qualified, safe_by_descent, sanitised
+from mendgate.analysis.engine.access import (
+    assign,
+    cleared_by,
+    iterated,
+    qualified,
+    safe_by_descent,
+    sanitised,
+)
 from mendgate.analysis.engine.frame import Frame, Shape
 from mendgate.analysis.engine.operations import appended, proof
 from mendgate.analysis.engine.sinks import check_value
 from mendgate.analysis.engine.taint import of_whole
 from mendgate.analysis.engine.values import (
     ANY_ELEMENT,
+    KEYS,
     LITERAL,
     MAX_PARTS,
     NOT_CONSTANT,
@@ -20,11 +28,12 @@ from mendgate.analysis.engine.values import (
     blend,
     constant,
     element_of,
+    keyed,
+    part_of,
     rest_of,
     sequence,
     with_fields,
 )
-from mendgate.analysis.rule_format import Sanitiser
 
 _SHORTEST_TOKEN = 20
 
@@ -58,6 +67,7 @@ def evaluate_entries(frame: Frame, node: ir.Entries) -> Value:
         value = frame.evaluate(value_node)
         if key_node is None:
             fields |= value.fields or {}
+            fields.pop(KEYS, None)
             others.append(Value(taints=rest_of(value), trust=value.trust))
         elif key.constant is NOT_CONSTANT or len(fields) >= MAX_PARTS:
             others += key, value
@@ -80,10 +90,12 @@ def evaluate_collect(frame: Frame, node: ir.Collect) -> Value:
         if target is None:
             frame.scope.learn(proof(value, True))
         else:
-            assign(frame, target, element_of(value), target.span, subject)
+            assign(frame, target, element_of(iterated(frame, value)), target.span, subject)
     element = frame.evaluate(node.element)
     frame.scope.rewind()
     frame.alive = alive
+    if node.keyed:
+        return keyed(blend([element], "mapping"), part_of(element, 0))
     proves = (
         of_whole(proof(element, False), ANY_ELEMENT),
         of_whole(proof(element, True), ANY_ELEMENT),
@@ -106,11 +118,9 @@ def typed(frame: Frame, value: Value, type_: ir.Node) -> Value:
 
 def safe_as(frame: Frame, type_: ir.Node | None) -> frozenset[str]:
     """The rules that no value of a type can break, as no number or member of an enum can."""
-    tables = frame.rulebook.calls.find(qualified(frame, type_))
-    rules = [table.clears for table in tables if isinstance(table, Sanitiser) and not table.when]
-    if isinstance(shape := _definition(frame, type_), Shape):
-        rules.append(safe_by_descent(frame, shape))
-    return frozenset().union(*rules)
+    rules = cleared_by(frame, qualified(frame, type_))
+    shape = _definition(frame, type_)
+    return rules | safe_by_descent(frame, shape) if isinstance(shape, Shape) else rules
 
 
 def _definition(frame: Frame, type_: ir.Node | None) -> object:

@@ -130,6 +130,8 @@ def _binary(frame: Frame, node: ir.Operation, left: Value, right: Value) -> Valu
     if symbol == "/" and not numbers:
         return replace(concatenate(frame, [left, constant("/"), right], node.span), name=left.name)
     whole = blend([left, right], left.kind)
+    if symbol == "-" and _is_set_within(left, right):
+        return Value(taints=left.taints, proves=(facts_about(frame, left, EVERYTHING), {}))
     if symbol in _ARITHMETIC or (numbers and symbol in "+/"):
         return Value("", cleared(whole.taints, EVERYTHING), max(whole.trust, HARMLESS))
     return replace(whole, name=f"{left.name}|{right.name}"[-200:]) if symbol == "|" else whole
@@ -155,10 +157,18 @@ def _compare(frame: Frame, node: ir.Operation, left: Value, right: Value) -> Val
         return folded
     if symbol == "in" and (left.taints or right.taints):
         return Value(trust=HARMLESS, proves=_membership(frame, left, right))
+    if symbol == "<=" and _is_set_within(left, right):
+        return Value(trust=HARMLESS, proves=({}, facts_about(frame, left, EVERYTHING)))
     if symbol not in ("==", "!="):
         return CLEAN
     proves = _equality(frame, left, right)
     return Value(trust=HARMLESS, proves=proves if symbol == "==" else proves[::-1])
+
+
+def _is_set_within(given: Value, allowed: Value) -> bool:
+    """Whether an operator compares a set of untrusted words with an allow-list."""
+    is_set = given.name in ("set()", "frozenset()") or given.name.endswith(".keys()")
+    return is_set and bool(given.taints) and _is_trusted(allowed)
 
 
 def _membership(frame: Frame, part: Value, whole: Value) -> tuple[Facts, Facts]:

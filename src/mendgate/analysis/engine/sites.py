@@ -111,16 +111,21 @@ class Site(Struct, frozen=True):
         source, searches = self.frame.source, self.frame.analysis.searches
         key = (id(condition), source, span)
         if key not in searches:
-            searches[key] = is_written(condition, source.written(span))
-        return searches[key]
+            searches[key] = _search(condition, source.written(span))
+        found = searches[key]
+        return found if isinstance(found, bool) else self.name.rpartition(".")[2] in found
 
 
-def is_written(condition: Condition, code: str) -> bool:
+def _search(condition: Condition, code: str) -> bool | set[str]:
+    """Whether the code matches; or, if the expression has a group `word`, for which words."""
     if condition.mentions:
         lowered = code.lower()
         if not any(word.lower() in lowered for word in condition.mentions):
             return False
-    return expression(condition.written).search(code) is not None
+    pattern = expression(condition.written)
+    if "word" in pattern.groupindex:
+        return {match["word"].replace("-", "_") for match in pattern.finditer(code)}
+    return pattern.search(code) is not None
 
 
 def _lines_around(data: bytes, span: ir.Span) -> ir.Span:

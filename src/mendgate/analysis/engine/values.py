@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from mendgate.analysis import ir
 from mendgate.analysis.engine.taint import (
+    EVERYTHING,
     SUPPOSED,
     Facts,
     Taints,
@@ -21,6 +22,8 @@ from mendgate.analysis.engine.taint import (
 HOLE = "\0"
 """Stands in a value's text for each part that is not known."""
 ANY_ELEMENT = "*"
+KEYS = "<keys>"
+"""The field in which a mapping notes its keys, when they are safer than its values."""
 MAX_PARTS = 32
 _MAX_DEPTH = 3
 _MAX_TEXT = 800
@@ -153,6 +156,23 @@ def absorbed(owner: Value, values: Iterable[Value]) -> Value:
     """`owner` after taking in values at places that are not known."""
     whole = blend([owner, *values], owner.kind)
     return replace(whole, name=owner.name, code=owner.code, shared=owner.shared)
+
+
+def keys_of(owner: Value) -> Value:
+    """A mapping's keys. Where they cannot be told from its values, the whole."""
+    if owner.kind != "mapping" or owner.fields is None or not owner.taints:
+        return owner
+    if KEYS in owner.fields:
+        return blend([owner.fields[KEYS]], "list")
+    return owner if owner.rest else replace(CLEAN, kind="list")
+
+
+def keyed(whole: Value, *keys: Value) -> Value:
+    """A mapping that remembers if none of its keys can do harm."""
+    taints = blend(keys).taints
+    if not whole.taints or not all(taint.cleared >= EVERYTHING for taint in taints):
+        return whole
+    return with_fields(replace(whole, kind="mapping"), {KEYS: CLEAN}, whole.taints)
 
 
 def part_of(owner: Value, key: object, name: str = "", attribute: bool = False) -> Value:

@@ -14,4 +14,5 @@ LANGUAGE = Language(
     checks=(check_generated,),
     locate=locate,
     fold=fold,
+    iterates_keys=True,
 )

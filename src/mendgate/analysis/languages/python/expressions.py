@@ -17,6 +17,9 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\n": "", "\\": "\\", "'": "'", '"'
 _NEGATED = {"not in": "in", "is not": "==", "<>": "=="}
 # These call the argument at this position, with the arguments that follow it.
 _RUNS_ELSEWHERE = {"to_thread": 0, "run_in_executor": 1}
+_WORD_PATTERN = re.compile(
+    r"""\b(?:pattern|regex)=r?["']\^(?:\[[\w.@\-]+\]|\\[wd.]|[\w@\-(|)+*?]|\{[\d,]+\})+\$["']"""
+)
 _WRAPPERS = ("Optional", "Annotated")
 _is_extra = attrgetter("is_extra")
 _NOWHERE = ir.Operation((0, 0), "?", ())
@@ -228,10 +231,8 @@ def _comprehension(node: Node) -> ir.Node:
     clauses: list[tuple[ir.Node | None, ir.Node]] = []
     for child in parts(node)[1:]:
         clauses += iterations(child) if child.type == "for_in_clause" else [(None, inner(child))]
-    collected = ir.Collect(node.byte_range, tuple(clauses), lower_field(node, "body"))
-    if node.type == "dictionary_comprehension":
-        return ir.Entries(node.byte_range, ((None, collected),))
-    return collected
+    keyed = node.type == "dictionary_comprehension"
+    return ir.Collect(node.byte_range, tuple(clauses), lower_field(node, "body"), keyed)
 
 
 def _assignment(node: Node) -> ir.Node:
@@ -260,14 +261,21 @@ def _generic(node: Node) -> ir.Node:
     return ir.Index(node.byte_range, lower(node.child(0)), inner(node.children[-1]))
 
 
-def core_type(annotation: ir.Node | None) -> ir.Node | None:
+def declared_type(declaration: Node) -> ir.Node | None:
+    """Text that a validator holds to letters, digits and harmless signs has the type `<word>`."""
+    if _WORD_PATTERN.search(written(declaration)):
+        return ir.Name(declaration.byte_range, "<word>")
+    return _core_type(lower_optional(declaration, "type"))
+
+
+def _core_type(annotation: ir.Node | None) -> ir.Node | None:
     """`int` for `Optional[int]`, `int | None` and `Annotated[int, ...]`."""
     if isinstance(annotation, ir.Operation):
         kinds = [kind for kind in annotation.operands if not isinstance(kind, ir.Const)]
-        return core_type(kinds[0]) if len(kinds) == 1 else None
+        return _core_type(kinds[0]) if len(kinds) == 1 else None
     if isinstance(annotation, ir.Index) and getattr(annotation.owner, "name", "") in _WRAPPERS:
         key = annotation.key
-        return core_type(key.items[0] if isinstance(key, ir.Items) and key.items else key)
+        return _core_type(key.items[0] if isinstance(key, ir.Items) and key.items else key)
     return annotation
 
 
@@ -278,7 +286,7 @@ def parameters(function: Node) -> tuple[ir.Parameter, ...]:
             found.append(ir.Parameter(node.byte_range, written(node)))
         elif not node.type.endswith("separator"):
             name = written(node if node.type.endswith("pattern") else node.child(0))
-            type_, default = core_type(lower_optional(node, "type")), lower_optional(node, "value")
+            type_, default = declared_type(node), lower_optional(node, "value")
             gathers = name.startswith("*")
             found.append(
                 ir.Parameter(node.byte_range, name.lstrip("*"), type_, default, (), gathers)

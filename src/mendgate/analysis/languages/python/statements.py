@@ -200,7 +200,7 @@ def _fields(node: Node) -> tuple[tuple[str, ir.Node | None], ...]:
     statements = parts(node.child_by_field_name("body"))
     firsts = (each.child(0) for each in statements if each.type == "expression_statement")
     return tuple(
-        (written(first.child(0)), expressions.core_type(lower_field(first, "type")))
+        (written(first.child(0)), expressions.declared_type(first))
         for first in firsts
         if first and (kind := first.child_by_field_name("type"))
         if not _OF_THE_CLASS.search(written(kind))
