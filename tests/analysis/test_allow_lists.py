@@ -206,3 +206,29 @@ def test_lists_that_become_placeholders_or_numbers():
         """,
         "ruby",
     )
+
+
+def test_line_breaks_taken_out_before_logging():
+    assert_marked("""
+        import logging
+        from flask import request
+        def sign_in():
+            name = request.form["name"]
+            logging.info("".join(letter for letter in name if letter.isprintable()))
+            logging.info(" ".join(name.splitlines()))
+            logging.info(name.translate({10: None, 13: None}))
+            logging.info(name.encode("unicode_escape").decode())
+            logging.info(" ".join(name.split(",")))  # finding: CWE-117
+    """)
+
+
+def test_a_number_format_and_a_member_of_an_enum():
+    assert_marked("""
+        import enum, os
+        from flask import request
+        class Action(enum.Enum):
+            start = "start"
+        def act():
+            os.system(f"service {Action[request.json['action']].value} {request.json['pid']:d}")
+            os.system(f"service {request.json['name']:>8}")  # finding: CWE-78
+    """)

@@ -317,3 +317,27 @@ def test_a_language_models_reply_is_outside_input():
         exec(reply.choices[0].message.content)  # finding: CWE-94
         print(reply.choices[0].message.content)
     """)
+
+
+def test_a_headless_browser_and_a_password_setter():
+    assert_marked("""
+        import hashlib
+        from flask import request
+        def snapshot(browser):
+            browser.new_page().goto(request.args["url"])  # finding: CWE-918
+        class Account:
+            def set_password(self, raw):
+                self.digest = hashlib.sha256(self.salt + raw).digest()  # finding: CWE-916
+    """)
+
+
+def test_a_grpc_request_is_untrusted():
+    assert_marked(
+        """
+        package main
+        func (s *server) Read(ctx context.Context, in *pb.ReadRequest) {
+            os.ReadFile("notes/" + in.GetName()) // finding: CWE-22
+        }
+        """,
+        "go",
+    )

@@ -11,8 +11,9 @@ from mendgate.analysis.engine.scope import settled, shared
 from mendgate.analysis.engine.sinks import check, check_value
 from mendgate.analysis.engine.sites import RECEIVER, Key, Site
 from mendgate.analysis.engine.strings import suspected
-from mendgate.analysis.engine.taint import SUPPOSED, Taints, cleared, merged
+from mendgate.analysis.engine.taint import EVERYTHING, SUPPOSED, Taints, cleared, merged
 from mendgate.analysis.engine.values import (
+    CLEAN,
     LITERAL,
     NOT_CONSTANT,
     UNKNOWN,
@@ -90,6 +91,8 @@ def element(frame: Frame, owner: Value, key: Value, span: ir.Span) -> Value:
     whole, index = owner.constant, key.constant
     if isinstance(whole, str) and type(index) is int and -len(whole) <= index < len(whole):
         return constant(whole[index], owner.shared)
+    if isinstance(owner.code, Shape) and safe_by_descent(frame, owner.code) >= EVERYTHING:
+        return CLEAN
     value = part_of(owner, index, extended(owner.name, "[]"))
     if index is NOT_CONSTANT and key.taints:
         # Whoever chooses the element passes on what kind of choice it was.

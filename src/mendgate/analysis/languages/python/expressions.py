@@ -17,6 +17,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\n": "", "\\": "\\", "'": "'", '"'
 _NEGATED = {"not in": "in", "is not": "==", "<>": "=="}
 # These call the argument at this position, with the arguments that follow it.
 _RUNS_ELSEWHERE = {"to_thread": 0, "run_in_executor": 1}
+_NUMBER_FORMAT = re.compile(r":[\d.,]*[df]")
 _WORD_PATTERN = re.compile(
     r"""\b(?:pattern|regex)=r?["']\^(?:\[[\w.@\-]+\]|\\[wd.]|[\w@\-(|)+*?]|\{[\d,]+\})+\$["']"""
 )
@@ -104,6 +105,9 @@ def _interpolation(node: Node) -> ir.Node:
     value = lower_field(node, "expression")
     if written(node.child_by_field_name("type_conversion")) in ("!r", "!a"):
         return ir.Call(node.byte_range, ir.Name(node.byte_range, "repr"), (value,))
+    if _NUMBER_FORMAT.fullmatch(written(node.child_by_field_name("format_specifier"))):
+        # Formatting anything but a number in these ways raises an error.
+        return ir.Call(node.byte_range, ir.Name(node.byte_range, "float"), (value,))
     return value
 
 
