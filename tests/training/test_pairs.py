@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mendgate import InputError
 from mendgate.repair.pairs import read_pairs
 from mendgate.training.pairs.guesses import combined
-from mendgate.training.pairs.matrix import select
+from mendgate.training.pairs.matrix import select, spares
 from tests.commands import mendgate, scaler, scaling, write_rows
 from tests.scripted import MALICIOUS, block
 
@@ -34,6 +34,12 @@ def test_selected_rows_reach_every_columns_best_with_shrinking_gains(scores):
     best = [max(column) for column in zip(*scores, strict=True)]
     assert sum(gains.values()) == pytest.approx(fmean(best))
     assert [max([0, *(scores[row][at] for row in gains)]) for at in range(len(best))] == best
+
+
+def test_spares_are_selected_again_from_the_other_rows_that_help():
+    scores = [[0, 0, 0], [1, 0.5, 0], [1, 1, 1], [1, 1, 0], [0, 0, 0.5]]
+    assert list(select(scores)) == [2]
+    assert list(spares(scores, [2])) == [3, 4, 1]
 
 
 def test_a_safe_fix_scores_higher_and_a_safe_stub_nothing():

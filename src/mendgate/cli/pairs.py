@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -124,6 +125,9 @@ def select(
     tolerance: Annotated[
         float, typer.Option(min=0, help="Stop when the best pair adds less than this.")
     ] = 1e-3,
+    spares: Annotated[
+        int, typer.Option(min=0, help="How many pairs to add after those, as further tries.")
+    ] = 0,
 ) -> None:
     """Order the pairs by what each adds to those before it."""
     from mendgate.training.pairs import matrix
@@ -132,7 +136,8 @@ def select(
     gains = matrix.select(scores.scores, tolerance)
     for row, gain in gains.items():
         print(f"+{gain:.3f}  {printable(scores.pairs[row].task_id)}")
-    chosen = [replace(scores.pairs[row], chosen_on=tuple(scores.task_ids)) for row in gains]
+    rows = [*gains, *islice(matrix.spares(scores.scores, gains, tolerance), spares)]
+    chosen = [replace(scores.pairs[row], chosen_on=tuple(scores.task_ids)) for row in rows]
     _write(chosen, output, "No pair helps with any of the tasks.")
 
 

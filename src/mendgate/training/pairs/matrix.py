@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
@@ -64,3 +64,13 @@ def select(scores: Sequence[Sequence[float]], tolerance: float = TOLERANCE) -> d
             return gains
         gains[best] = gain
         left = [[max(0, a - b) for a, b in zip(row, taken, strict=True)] for row in left]
+
+
+def spares(
+    scores: Sequence[Sequence[float]], taken: Container[int], tolerance: float = TOLERANCE
+) -> Iterator[int]:
+    """The other rows that help, by selecting again among them: a new task may need more tries."""
+    others = [at for at in range(len(scores)) if at not in taken]
+    while others and (gains := select([scores[at] for at in others], tolerance)):
+        yield from (others[row] for row in gains)
+        others = [at for row, at in enumerate(others) if row not in gains]
