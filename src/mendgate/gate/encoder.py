@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from sentencepiece import SentencePieceProcessor
 
 from mendgate.errors import ModelError
+from mendgate.models import integer_products
 from mendgate.models.adapters import Tensors, adapted
 from mendgate.models.hub import fetch
 from mendgate.models.operators import MICROSOFT, Array, Graph, value
@@ -109,7 +110,7 @@ class _Bert(Graph):
         )
 
     def project(self, state: str, name: str) -> str:
-        product = self.multiply(state, self.weight(f"{name}.weight"))
+        product = integer_products.multiply(self, state, self.weight(f"{name}.weight"))
         return self.node("Add", product, self.constant(self.weight(f"{name}.bias")))
 
 

@@ -13,8 +13,6 @@ from onnx import helper, numpy_helper
 Array = NDArray[Any]
 
 MICROSOFT = "com.microsoft"
-BLOCK_SIZES = (128, 64, 32, 16)
-INT8_ARITHMETIC = 4
 
 
 class Graph:
@@ -43,31 +41,6 @@ class Graph:
         """A constant in the graph itself, where the runtime can infer shapes from it."""
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return self.constants[-1].name
-
-    def multiply(self, state: str, matrix: Array) -> str:
-        """`state` times the transpose of `matrix`, in 8-bit arithmetic."""
-        blocks, scales = quantise(matrix)
-        return self.node(
-            "MatMulNBits",
-            state,
-            self.constant(blocks),
-            self.constant(scales),
-            domain=MICROSOFT,
-            N=matrix.shape[0],
-            K=matrix.shape[1],
-            bits=8,
-            block_size=blocks.shape[2],
-            accuracy_level=INT8_ARITHMETIC,
-        )
-
-
-def quantise(matrix: Array) -> tuple[Array, Array]:
-    """Bytes centred on 128, in blocks along each row, and a scale for each block."""
-    rows, columns = matrix.shape
-    size = next((size for size in BLOCK_SIZES if columns % size == 0), BLOCK_SIZES[-1])
-    blocks = matrix.reshape(rows, -1, size)
-    scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / np.float32(127)
-    return (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8), scales
 
 
 def value(name: str, dtype: Any, shape: Sequence[int | str]) -> onnx.ValueInfoProto:
