@@ -1,6 +1,7 @@
 import gzip
 import os
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,3 +79,12 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         write_atomically(pipe, b"report")
         assert reader.read() == b"report"
     assert stat.S_ISFIFO(pipe.stat().st_mode)
+
+
+def test_threads_that_write_one_file_leave_it_whole(tmp_path):
+    path = tmp_path / ("n" * 255)
+    versions = [bytes([number]) * 10_000 for number in range(200)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda data: write_atomically(path, data), versions))
+    assert path.read_bytes() in versions
+    assert list(tmp_path.iterdir()) == [path]

@@ -128,7 +128,7 @@ def write_atomically(path: Path, data: bytes, *, parents: bool = False) -> None:
 
 
 def _replace(target: Path, data: bytes) -> None:
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    partial = target.with_name(f".{os.urandom(8).hex()}.partial")  # One for each writer.
     try:
         partial.touch()
         if target.exists():
