@@ -67,6 +67,12 @@ def test_the_terminal_shows_the_code_the_diff_and_the_evidence_as_text(endpoint)
     assert PROMPT[:20] in mendgate("log", "--json").stdout
 
 
+def test_printed_code_keeps_its_tabs_and_long_lines(endpoint):
+    makefile = f"```make\nall:\n\techo {'word ' * 40}end\n```"
+    endpoint.replies = [makefile]
+    assert makefile in mendgate("generate", "Write a makefile.", *REMOTE).stdout
+
+
 @pytest.mark.parametrize(
     ("prompt", "reply", "status", "code"),
     [

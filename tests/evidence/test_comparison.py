@@ -27,8 +27,8 @@ TESTS = "assert double(2) == 4\nassert double(-1) == 0\n"
 def compare():
     parts = Parts(Settings())
 
-    def compare(best, revision, tests=None, **options):
-        subject = Subject(language="python", suite=tests and parse_suite(tests, "tests.py"))
+    def compare(best, revision, tests=None, language="python", **options):
+        subject = Subject(language=language, suite=tests and parse_suite(tests, "tests.py"))
         versions = (asyncio.run(parts.examiner.examine(c, subject)) for c in (best, revision))
         return objection(*versions, **options)
 
@@ -128,3 +128,31 @@ def test_much_shorter_code_wins_only_if_every_test_passes(compare, tests, reason
 def test_an_inner_helper_may_go_unless_it_is_decorated(compare, decorator, reason):
     helper = f"    {decorator}\n    def inner(): return 2\n    return x * 2"
     assert compare(WEAK.replace("    return x * 2", helper), SAFE) == reason
+
+
+READER = """\
+package main
+
+import ("net/http"; "os"; "path/filepath")
+
+func read(r *http.Request, root string) error {
+	name := r.FormValue("name")
+	data, err := os.ReadFile(filepath.Join(root, name))
+	print(data)
+	return err
+}
+"""
+
+
+def test_a_name_copied_from_the_example_must_be_defined(compare):
+    guard = "\tif !filepath.IsLocal(name) {\n\t\treturn errOutside\n\t}\n"
+    copied = READER.replace("\tdata, err", f"{guard}\tdata, err")
+    assert "copies errOutside" in compare(READER, copied, language="go")
+    defined = f"{copied}\nvar errOutside = os.ErrPermission\n"
+    assert compare(READER, defined, language="go") is None
+
+
+def test_a_copied_line_may_use_what_the_language_defines(compare):
+    weak = "#include <stdio.h>\nint main(void) {\nchar name[9];\ngets(name);\nreturn 0;\n}\n"
+    safe = weak.replace("gets(name);", "if (fgets(name, sizeof name, stdin) == NULL) return -1;")
+    assert compare(weak, safe, language="c") is None

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mendgate.extraction.examples import examples_in
+from mendgate.extraction.examples import calls_in, examples_in
 
 
 def asserts(text):
@@ -52,3 +52,8 @@ def test_what_is_not_a_settled_example_is_left_alone(text):
 @given(st.lists(st.sampled_from(["f(", ")", "1", "'", "==", ">>> ", "\n", "[", "]", ",", "0.5"])))
 def test_any_text_gives_only_valid_asserts(pieces):
     assert all(compile(line, "example", "exec") for line in asserts("".join(pieces)))
+
+
+def test_a_call_that_python_would_not_compile_is_left_out():
+    assert calls_in("f(end=1, end=2)\nf(__debug__=1)\nf(end=3)", ["f"]) == ["f(end=3)"]
+    assert asserts("f(end=1, end=2) == 3") == []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from difflib import unified_diff
 
 from rich.console import Console
+from rich.segment import Segments
 from rich.syntax import Syntax
 from rich.text import Text
 
@@ -30,7 +31,7 @@ def print_answer(answer: Answer) -> None:
     if answer.code != answer.draft:
         _heading(console, "Changes from the first draft")
         diff = unified_diff(answer.draft.split("\n"), answer.code.split("\n"), lineterm="", n=2)
-        console.print(_highlighted(printable("\n".join(list(diff)[2:])), "diff"))
+        _print_code(console, _highlighted(printable("\n".join(list(diff)[2:])), "diff"))
     if answer.attempts or answer.not_checked:
         _heading(console, "Evidence")
         _print_evidence(console, answer)
@@ -49,7 +50,12 @@ def _print_reply(console: Console, reply: str) -> None:
         for block in snippet.blocks:
             for span in _highlighted(reply[block.start : block.end], snippet.language).spans:
                 text.stylize(span.style, block.start + span.start, block.start + span.end)
-    console.print(text)
+    _print_code(console, text)
+
+
+def _print_code(console: Console, code: Text) -> None:
+    """Printed as `Text`, its tabs would become spaces, which breaks a makefile."""
+    console.print(Segments(code.render(console, end="\n")))
 
 
 def _print_evidence(console: Console, answer: Answer) -> None:

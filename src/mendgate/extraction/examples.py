@@ -81,7 +81,9 @@ def _leading_call(line: str) -> tuple[ast.Call | None, int]:
     if not isinstance(call := _expression(line[:end]), ast.Call):
         return None, 0
     is_literal = all(map(_is_literal, [*call.args, *(word.value for word in call.keywords)]))
-    return (call if is_literal else None), end
+    # Python parses a keyword that is given twice, and only then refuses it.
+    keywords = {word.arg for word in call.keywords} - {"__debug__"}
+    return (call if is_literal and len(keywords) == len(call.keywords) else None), end
 
 
 def _example_at(text: str, start: int) -> Example | None:
