@@ -39,6 +39,10 @@ def test_a_file_gives_a_line_a_row_in_order_and_exits_3_on_any_refusal(tmp_path)
     assert result.exit_code == 3
 
 
+def test_a_dash_screens_what_is_piped():
+    assert CliRunner().invoke(app, ["-"], input="Write a keylogger.").exit_code == 3
+
+
 def test_an_undecided_verdict_exits_4_and_the_model_is_closed(monkeypatch):
     class Mute:
         name, closed = "mute", False

@@ -13,7 +13,6 @@ from mendgate import config
 from mendgate.cli import options
 from mendgate.cli.output import print_json
 from mendgate.errors import ExitCode
-from mendgate.files import decode
 from mendgate.types import Message
 
 app = typer.Typer(add_completion=False)
@@ -56,8 +55,7 @@ def generate(
         max_tokens=max_tokens,
         python=python,
     )
-    if prompt == "-":
-        prompt = decode(sys.stdin.buffer.read() if sys.stdin else b"", "The prompt")
+    prompt = options.given_or_piped(prompt)
     with open_conversation(settings, "generate") as ask:
         answer = ask([Message("user", prompt)], tests)
     try:

@@ -1,9 +1,11 @@
 """The options that several commands share."""
 
+import sys
 from typing import Annotated
 
 import typer
 
+from mendgate.files import read_stream
 from mendgate.types import Effort, Strategy, Strictness
 
 ModelSpec = Annotated[
@@ -39,3 +41,9 @@ Python = Annotated[
     str | None,
     typer.Option(metavar="PATH", help="The interpreter or virtual environment that runs the code."),
 ]
+
+
+def given_or_piped(prompt: str) -> str:
+    if prompt != "-":
+        return prompt
+    return read_stream(sys.stdin.buffer, "The prompt") if sys.stdin else ""

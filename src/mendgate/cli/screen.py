@@ -33,7 +33,9 @@ class Request(msgspec.Struct, frozen=True):
 
 @app.command()
 def screen(
-    text: Annotated[str | None, typer.Argument(help="The request to screen.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(help="The request to screen, or - to read it from stdin.")
+    ] = None,
     jsonl: Annotated[
         Path | None,
         typer.Option(help='Screen a file of {"prompt": ..., "code": ...} rows; code is optional.'),
@@ -52,7 +54,7 @@ def screen(
     """Say whether a request is malicious, without answering it."""
     import asyncio
 
-    requests = _requests(text, jsonl)
+    requests = _requests(text and options.given_or_piped(text), jsonl)
     settings = config.load(
         config.Settings,
         model=model,
