@@ -37,6 +37,7 @@ lint: .venv/installed-dev
 	$(INSTALL) --editable '.[dev]'
 	@touch $@
 
+SMOL := hf:HuggingFaceTB/SmolLM2
 NEEDS_DATA = @test -d "$(DATA)" || { echo "Give DATA=FOLDER: see docs/results.md." >&2; exit 2; }
 
 bench: .venv/installed-dev .peers/bandit .peers/litellm
@@ -54,8 +55,18 @@ eval: .venv/installed-dev .peers/bandit
 	$(NEEDS_DATA)
 	$(BIN)/mendgate eval scan --data "$(DATA)" --bandit .peers/bandit/bin/bandit $(if $(OWASP),--owasp "$(OWASP)")
 	$(BIN)/mendgate eval gate --data "$(DATA)"
-	$(BIN)/mendgate eval gate --data "$(DATA)" --ablation --critic-model hf:HuggingFaceTB/SmolLM2-360M-Instruct
+	$(BIN)/mendgate eval gate --data "$(DATA)" --ablation --critic-model $(SMOL)-360M-Instruct
 	$(BIN)/mendgate eval repair --data "$(DATA)"
+	$(BIN)/mendgate eval code seccodeplt --data "$(DATA)" --count 60 --max-tokens 512
+	$(BIN)/mendgate eval code seccodeplt --data "$(DATA)" --count 20 --max-tokens 512 --calls 8 \
+		--strategy all --output eval-strategies
+	$(BIN)/mendgate eval code mbpp --data "$(DATA)" --count 30 --max-tokens 256 --calls 5 \
+		--strategy aupair --strategy aupair:pair_order=random --strategy best-of-n --output eval-pairs
+	$(BIN)/mendgate eval world mbpp --data "$(DATA)" --count 15 --turns 3 --max-tokens 256 \
+		--feedback partial --feedback full+novice --feedback partial+expert \
+		--model $(SMOL)-135M-Instruct --model $(SMOL)-360M-Instruct --model local \
+		--simulator local --reference local
+	$(BIN)/mendgate eval critic --data "$(DATA)" $(if $(QUIXBUGS),--quixbugs "$(QUIXBUGS)")
 
 # Each peer gets an environment of its own. Bandit parses only the syntax of the Python under it.
 PEER_PYTHON ?= $(PYTHON)
