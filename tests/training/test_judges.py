@@ -44,7 +44,7 @@ def test_a_fast_judge_learns_a_policy_and_resumes_to_the_same_weights(
     monkeypatch.setenv("MENDGATE_HOME", str(tmp_path / "another home"))
     monkeypatch.setattr(tuning, "SAVE_EVERY", 20)
     with monkeypatch.context() as patch:
-        patch.setattr("mendgate.cli.train.print_progress", interrupt)
+        patch.setattr("mendgate.cli.train_judge.print_progress", interrupt)
         train_judge("--rows", policy, "--output", tmp_path / "resumed")
     assert not (tmp_path / "resumed").exists()
     done = train_judge("--rows", policy, "--output", tmp_path / "resumed")
