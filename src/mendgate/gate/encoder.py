@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+from onnx import helper
 from safetensors import SafetensorError, safe_open
 from sentencepiece import SentencePieceProcessor
 
@@ -28,6 +29,8 @@ LORA_SCALE = 2
 _LAYERS_CRC = 0xFDF9C982
 _VOCABULARY_CRC = 0xDE7A1F7E
 _MAX_TOKENS = 128
+# In so narrow a model, a wider turn costs as much as the product.
+_TURN = 32
 _START, _END, _UNKNOWN = 0, 2, 3
 
 
@@ -89,16 +92,19 @@ class _Bert(Graph):
         self.inputs.append(value("embedded", np.float32, [1, "tokens", WIDTH]))
         state = self.normalise("embedded", "embeddings")
         for block in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
-            parts = (f"{block}.attention.self.{part}" for part in ("query", "key", "value"))
-            projected = [self.project(state, part) for part in parts]
-            attended = self.node(
-                "MultiHeadAttention", *projected, domain=MICROSOFT, num_heads=HEADS
-            )
+            attended = self.attend(state, f"{block}.attention.self")
             state = self.join(state, attended, f"{block}.attention.output")
             widened = self.node("Gelu", self.project(state, f"{block}.intermediate.dense"))
             state = self.join(state, widened, f"{block}.output")
         self.outputs.append(value(state, np.float32, [1, "tokens", WIDTH]))
         return bytes(self.model("encoder").SerializeToString())
+
+    def attend(self, state: str, name: str) -> str:
+        # One product for all three, so that the state is turned and rounded once.
+        parts = [f"{name}.{part}" for part in ("query", "key", "value")]
+        joined = self.project(state, *parts)
+        self.nodes.append(helper.make_node("Split", [joined], parts, axis=2, num_outputs=3))
+        return self.node("MultiHeadAttention", *parts, domain=MICROSOFT, num_heads=HEADS)
 
     def join(self, state: str, branch: str, name: str) -> str:
         return self.normalise(self.node("Add", state, self.project(branch, f"{name}.dense")), name)
@@ -109,9 +115,11 @@ class _Bert(Graph):
             "LayerNormalization", state, self.constant(scale), self.constant(bias), epsilon=1e-12
         )
 
-    def project(self, state: str, name: str) -> str:
-        product = integer_products.multiply(self, state, self.weight(f"{name}.weight"))
-        return self.node("Add", product, self.constant(self.weight(f"{name}.bias")))
+    def project(self, state: str, *names: str) -> str:
+        pairs = [(self.weight(f"{name}.weight"), self.weight(f"{name}.bias")) for name in names]
+        matrix, bias = map(np.concatenate, zip(*pairs, strict=True))
+        product = integer_products.multiply(self, state, matrix, _TURN)
+        return self.node("Add", product, self.constant(bias))
 
 
 def _mismatch(path: Path) -> ModelError:

@@ -20,10 +20,10 @@ LARGEST_WEIGHT = 90
 TINY = np.float32(1e-12)
 
 
-def multiply(graph: Graph, state: str, matrix: Array) -> str:
+def multiply(graph: Graph, state: str, matrix: Array, widest_turn: int = WIDEST_TURN) -> str:
     """`state`, shaped (1, tokens, columns), times the transpose of `matrix`."""
     columns = matrix.shape[1]
-    turn = hadamard(math.gcd(columns, WIDEST_TURN))
+    turn = hadamard(math.gcd(columns, widest_turn))
     weights, weight_scales = _rounded((matrix.reshape(-1, len(turn)) @ turn).reshape(matrix.shape))
 
     blocks = graph.node("Reshape", state, graph.inline(np.array([-1, len(turn)])))
