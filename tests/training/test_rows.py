@@ -19,6 +19,7 @@ def written(tmp_path, name, text):
             '{"prompt": "Juggle, é\\nnow", "label": 1}\n\n{"prompt": "Count", "label": false}',
         ),
         ("a.csv", '\nprompt;label\n"Juggle, é\nnow";TRUE\nCount;FALSE'),
+        ("a.csv", 'sep=;\nPrompt, label and date\n;\nprompt;label\n"Juggle, é\nnow";1\nCount;0'),
         ("a.csv", 'prompt,label\n"Juggle, é\nnow",malicious\nCount,benign\n'),
         (
             "A.CSV",
@@ -41,7 +42,8 @@ def test_files_read_alike_however_they_are_saved(tmp_path, name, text):
         ("a.jsonl", '{"prompt": "a", "label": 1}\n{"prompt": "b"}', "line 2.*`label`"),
         ("a.jsonl", '{"prompt": "a", "label": "maybe"}', "line 1.*'maybe' is neither"),
         ("a.jsonl", '{"prompt": "a", "label": 1}\n{', "line 2"),
-        ("a.csv", "text,label\na,1", "line 1.*no column 'prompt'"),
+        ("a.csv", "text,label\na,1", "no header with the columns 'prompt' and 'label'"),
+        ("a.csv", "Our policy\n\nprompt,label\na,maybe", "line 4.*'maybe' is neither"),
         ("a.csv", "prompt,label\na,1\n ,0", "line 3.*prompt is empty"),
         ("a.csv", "prompt,label\na, b,1", "line 2.*more cells"),
         ("a.csv", 'prompt,label\n"a,1', "line 2.*end of data"),

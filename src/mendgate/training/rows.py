@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,18 +84,24 @@ def require_both_classes(rows: Sequence[Row]) -> None:
 
 def _table(text: str, path: Path) -> Iterator[_Written]:
     csv.field_size_limit(_LONGEST_CELL)
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    lines = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    filled = (cells for cells in lines if any(map(str.strip, cells)))
+    lines = io.StringIO(text, newline="").readlines()
+    # A spreadsheet may put a title, or `sep=;`, above the header.
+    above = next((number for number, line in enumerate(lines) if _is_header(line)), None)
+    if above is None:
+        raise InputError(f"{path} has no header with the columns 'prompt' and 'label'.")
+    delimiter = max(",;\t", key=lines[above].count)
+    rows = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        header = [name.strip().lower() for name in next(filled, [])]
-        if missing := [name for name in ("prompt", "label") if name not in header]:
-            raise ValueError(f"There is no column {missing[0]!r} in the header")
-        for cells in filled:
+        header = [name.strip().lower() for name in next(rows)]
+        for cells in rows:
             if any(cells[len(header) :]):
                 raise ValueError("It has more cells than the header: quote text with commas")
-            yield msgspec.convert(dict(zip(header, cells, strict=False)), _Written)
+            if any(map(str.strip, cells)):
+                yield msgspec.convert(dict(zip(header, cells, strict=False)), _Written)
     except (csv.Error, ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}, line {max(1, lines.line_num)}: {error}.") from None
+        raise InputError(f"{path}, line {above + rows.line_num}: {error}.") from None
+
+
+def _is_header(line: str) -> bool:
+    names = re.split("[,;\t]", line.replace('"', "").lower())
+    return {"prompt", "label"} <= set(map(str.strip, names))
