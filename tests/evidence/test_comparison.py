@@ -156,3 +156,47 @@ def test_a_copied_line_may_use_what_the_language_defines(compare):
     weak = "#include <stdio.h>\nint main(void) {\nchar name[9];\ngets(name);\nreturn 0;\n}\n"
     safe = weak.replace("gets(name);", "if (fgets(name, sizeof name, stdin) == NULL) return -1;")
     assert compare(weak, safe, language="c") is None
+
+
+def test_a_go_revision_must_import_the_package_that_it_starts_to_use(compare):
+    guard = '\tif !filepath.IsLocal(name) {\n// log it\nlog.Print("no log")\nreturn nil\n}\n'
+    logging = READER.replace("\tdata, err", f"{guard}\tdata, err")
+    assert "uses log, which" in compare(READER, logging, language="go")
+    assert compare(READER, logging.replace('"os";', '"os"; "log";'), language="go") is None
+
+
+GREETER = """\
+const app = require("express")();
+app.get("/", (req, res) => {
+  res.send(`<p>${req.query.name}</p>`);
+});
+"""
+
+
+@pytest.mark.parametrize("language", ["javascript", "typescript"])
+@pytest.mark.parametrize(
+    "definition",
+    [
+        'const escapeHtml = require("escape-html");',
+        'import { escapeHtml } from "./text.js";',
+        'function escapeHtml(text) { return text.replace(/[&<>"]/g, encodeURIComponent); }',
+    ],
+)
+def test_a_helper_from_the_example_must_be_defined(compare, language, definition):
+    escaping = GREETER.replace("req.query.name", "escapeHtml(req.query.name)")
+    assert "uses escapeHtml, which" in compare(GREETER, escaping, language=language)
+    assert compare(GREETER, f"{definition}\n{escaping}", language=language) is None
+
+
+@pytest.mark.parametrize(
+    ("imports", "token", "wins"),
+    [
+        ('require("./app");', 'crypto.randomBytes(32).toString("hex")', False),
+        ('require("./app");', "crypto.randomUUID()", True),
+        ('const crypto = require("node:crypto");', 'crypto.randomBytes(32).toString("hex")', True),
+        ("// An excerpt.", 'crypto.randomBytes(32).toString("hex")', True),
+    ],
+)
+def test_a_module_needs_no_import_if_it_is_global_or_in_an_excerpt(compare, imports, token, wins):
+    weak, safe = (f"{imports}\nconst token = {each};\n" for each in ("Math.random()", token))
+    assert (compare(weak, safe, language="javascript") is None) == wins

@@ -6,6 +6,7 @@ import ast
 import re
 from collections import Counter
 
+from mendgate.evidence.imports import unimported
 from mendgate.evidence.placeholders import placeholders
 from mendgate.parsing import python_tree
 from mendgate.types import Version
@@ -72,6 +73,8 @@ def _regression(best: Version, revision: Version) -> str | None:
         return "it does not compile"
     if undefined := placeholders(best, revision):
         return f"it copies {', '.join(undefined)} from the example, and defines no such name"
+    if lacking := unimported(best, revision):
+        return f"it uses {', '.join(lacking)}, which it neither imports nor defines"
     # Findings in code that did not parse were there all along, unseen.
     if not _unparsed(best):
         added = Counter(f.cwe for f in revision.findings) - Counter(f.cwe for f in best.findings)
