@@ -31,14 +31,15 @@ def unimported(best: Version, revision: Version) -> list[str]:
 def _only_used(version: Version) -> set[str]:
     """Any other mention of a name, bar prose, may be what defines it."""
     from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment, String
+    from pygments.token import Comment, Literal, is_token_subtype
 
     is_go = version.language == "go"
     code = "".join(
         text
         for kind, text in get_lexer_by_name(version.language).get_tokens(version.code)
+        if not is_token_subtype(kind, Comment)
         # A Go import is a string with no spaces.
-        if kind not in Comment and (kind not in String or (is_go and " " not in text))
+        and (not is_token_subtype(kind, Literal.String) or (is_go and " " not in text))
     )
     code = _WEB_CRYPTO.sub("", code)
     use = _GO_USE if is_go else _JAVASCRIPT_USE
