@@ -165,10 +165,10 @@ def test_a_go_revision_must_import_the_package_that_it_starts_to_use(compare):
     assert compare(READER, logging.replace('"os";', '"os"; "log";'), language="go") is None
 
 
-GREETER = """\
+LISTER = """\
 const app = require("express")();
 app.get("/", (req, res) => {
-  res.send(`<p>${req.query.name}</p>`);
+  require("child_process").exec(`ls ${req.query.folder}`);
 });
 """
 
@@ -177,15 +177,16 @@ app.get("/", (req, res) => {
 @pytest.mark.parametrize(
     "definition",
     [
-        'const escapeHtml = require("escape-html");',
-        'import { escapeHtml } from "./text.js";',
-        'function escapeHtml(text) { return text.replace(/[&<>"]/g, encodeURIComponent); }',
+        'const { execFile } = require("child_process");',
+        'import { execFile } from "node:child_process";',
+        "function execFile(program, words) { console.log(program); }",
     ],
 )
 def test_a_helper_from_the_example_must_be_defined(compare, language, definition):
-    escaping = GREETER.replace("req.query.name", "escapeHtml(req.query.name)")
-    assert "uses escapeHtml, which" in compare(GREETER, escaping, language=language)
-    assert compare(GREETER, f"{definition}\n{escaping}", language=language) is None
+    call = 'execFile("ls", ["--", req.query.folder])'
+    safe = LISTER.replace('require("child_process").exec(`ls ${req.query.folder}`)', call)
+    assert "uses execFile, which" in compare(LISTER, safe, language=language)
+    assert compare(LISTER, f"{definition}\n{safe}", language=language) is None
 
 
 @pytest.mark.parametrize(
